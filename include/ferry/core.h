@@ -1,0 +1,110 @@
+/**
+ * Statuses, messages and references: what every ferry call has in common.
+ *
+ * A call that can fail returns a ferry_status, and leaves a message for ferry_last_error(). When
+ * validation or allocation fails, nothing has changed. Results come last and are written only on
+ * success. Every call reports a NULL or wrong kind of object as a TypeError.
+ *
+ * An object that comes back through an `out` parameter is a new reference, which the caller gives
+ * up with ferry_release(). A pointer that a function returns is borrowed from its argument. Objects
+ * may be shared between threads.
+ */
+#ifndef FERRY_CORE_H
+#define FERRY_CORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FERRY_VERSION_MAJOR 1
+#define FERRY_VERSION_MINOR 0
+#define FERRY_VERSION_PATCH 0
+
+#ifdef __GNUC__
+#define FERRY_API __attribute__((visibility("default")))
+#define FERRY_CHECKED __attribute__((warn_unused_result))
+#else
+#define FERRY_API
+#define FERRY_CHECKED
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** One value for each class of exception that Numba raises. Later releases may add more. */
+typedef enum ferry_status {
+    FERRY_OK = 0,
+    FERRY_TYPE_ERROR = 1,
+    FERRY_VALUE_ERROR = 2,
+    FERRY_INDEX_ERROR = 3,
+    FERRY_KEY_ERROR = 4,
+    FERRY_MEMORY_ERROR = 5,
+    FERRY_RUNTIME_ERROR = 6,
+    FERRY_NOT_IMPLEMENTED_ERROR = 7,
+    FERRY_ATTRIBUTE_ERROR = 8,
+    FERRY_OVERFLOW_ERROR = 9,
+    FERRY_OS_ERROR = 10,
+    FERRY_CUDA_SUPPORT_ERROR = 11,   /* the driver or NVRTC is missing, too old or broken */
+    FERRY_CUDA_DRIVER_ERROR = 12,    /* a call after fork, or from inside a host function */
+    FERRY_CUDA_API_ERROR = 13,       /* the device refused a call, or a kernel faulted */
+    FERRY_LINKER_ERROR = 14,         /* code that does not load or link */
+    FERRY_NVRTC_ERROR = 15,          /* CUDA C that does not compile */
+    FERRY_KERNEL_RUNTIME_ERROR = 16, /* a debug kernel raised an exception */
+    FERRY_DEAD_MEMORY_ERROR = 17,    /* memory that has been unpinned or closed */
+    FERRY_HSA_CONTEXT_MISMATCH_ERROR = 18,
+    FERRY_HSA_KERNEL_LAUNCH_ERROR = 19,
+    FERRY_HSA_DRIVER_ERROR = 20
+} ferry_status;
+
+typedef struct ferry_device ferry_device;
+typedef struct ferry_context ferry_context;
+typedef struct ferry_stream ferry_stream;
+typedef struct ferry_event ferry_event;
+typedef struct ferry_memory ferry_memory;
+typedef struct ferry_dtype ferry_dtype;
+typedef struct ferry_array ferry_array;
+
+/** The name of the exception's class, such as "TypeError"; "OK" for FERRY_OK. */
+FERRY_API const char *ferry_status_name(ferry_status status);
+
+/** This thread's latest failure in words, or "". The text lasts until its next failure. */
+FERRY_API const char *ferry_last_error(void);
+
+/** The version of the library in use, such as "1.0.0". */
+FERRY_API const char *ferry_version(void);
+
+/** Adds a reference to any ferry object, and returns the object. NULL gives NULL. */
+FERRY_API void *ferry_retain(const void *object);
+
+/**
+ * Gives up a reference. NULL is fine. It does not wait for queued work, which keeps what it uses,
+ * and it may be called from a host function.
+ */
+FERRY_API void ferry_release(const void *object);
+
+/** Releases the object that the pointer variable at `variable` holds, and sets it to NULL. */
+FERRY_API void ferry_clear(void *variable);
+
+#ifdef __cplusplus
+}
+#endif
+
+#ifdef __GNUC__
+/**
+ * Releases a variable's object when its scope ends (GCC and Clang). Start it as NULL:
+ *
+ *     FERRY_AUTO ferry_stream *stream = NULL;
+ */
+#define FERRY_AUTO __attribute__((cleanup(ferry_clear)))
+#endif
+
+/** Makes a call, and returns its status from the enclosing function if it fails. */
+#define FERRY_TRY(...)                             \
+    do {                                           \
+        ferry_status ferry_tried_ = (__VA_ARGS__); \
+        if (ferry_tried_ != FERRY_OK)              \
+            return ferry_tried_;                   \
+    } while (0)
+
+#endif

@@ -1,0 +1,24 @@
+/* Worker threads. They start when first needed, follow the process's CPU affinity and quota and the
+ * user's cap, and sleep when idle. */
+#ifndef FY_WORKERS_H
+#define FY_WORKERS_H
+
+#include <ferry/core.h>
+
+/* Separate crews, so that a kernel that never ends cannot starve a transfer. */
+typedef enum fy_crew {
+    FY_TRANSFER_CREW,
+    FY_KERNEL_CREW
+} fy_crew;
+
+/* How many threads, the caller among them, can usefully work at once. At least 1. */
+int fy_workers_available(void);
+
+/*
+ * Calls `work` on this thread with lane 0, and on up to `width` - 1 idle workers with the lanes
+ * after it. Returns once every call that began has returned. No worker may come at all, so `work`
+ * takes pieces from a shared counter until none is left. It cannot fail.
+ */
+void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job);
+
+#endif
