@@ -2,6 +2,15 @@
 #ifndef FERRY_H
 #define FERRY_H
 
+#include <ferry/array.h>
+#include <ferry/copy.h>
 #include <ferry/core.h>
+#include <ferry/dtype.h>
+#include <ferry/element.h>
+#include <ferry/npy.h>
+#include <ferry/numba_checks.h>
+#include <ferry/numpy.h>
+#include <ferry/value.h>
+#include <ferry/view.h>
 
 #endif
