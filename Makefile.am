@@ -1,0 +1,79 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_MAKEFLAGS = --no-print-directory
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir) \
+	$(CUDA_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+
+# Each folder's local.mk adds its files to these lists.
+library_sources =
+support_sources =
+check_suites =
+check_scripts =
+include_HEADERS = include/ferry.h
+pkginclude_HEADERS =
+bin_PROGRAMS =
+bin_SCRIPTS =
+noinst_PROGRAMS =
+EXTRA_PROGRAMS =
+check_PROGRAMS = $(check_suites)
+check_LTLIBRARIES =
+check_DATA =
+dist_doc_DATA =
+BUILT_SOURCES =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = bootstrap lib/libferry.map
+
+# The library is compiled once, into an archive. The tests link that, and so reach its internals.
+noinst_LTLIBRARIES = lib/libinternal.la
+lib_libinternal_la_SOURCES = $(library_sources)
+nodist_lib_libinternal_la_SOURCES =
+lib_libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+lib_libinternal_la_SHORTNAME = fy
+if BUILD_SHARED
+# The static library takes the same position-independent objects.
+lib_libinternal_la_LIBTOOLFLAGS = --tag=disable-static
+endif
+
+# Its threads and thread-local destructors outlive a dlclose, so it is never unloaded.
+lib_LTLIBRARIES = libferry.la
+libferry_la_SOURCES =
+libferry_la_LIBADD = lib/libinternal.la
+libferry_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/lib/libferry.map \
+	-Wl,-z,nodelete
+EXTRA_libferry_la_DEPENDENCIES = lib/libferry.map
+
+include lib/base/local.mk
+include lib/layout/local.mk
+include lib/backend/local.mk
+include lib/backend/cpu/local.mk
+include lib/backend/cpu/ptx/local.mk
+include lib/backend/cuda/local.mk
+include lib/backend/cuda/kernels/local.mk
+include lib/driver/local.mk
+include lib/driver/transfer/local.mk
+include lib/driver/launch/local.mk
+include lib/array/local.mk
+include compat/numba/local.mk
+include compat/hsa/local.mk
+include compat/dlpack/local.mk
+include tools/local.mk
+include examples/local.mk
+include bench/local.mk
+include docs/local.mk
+include tests/support/local.mk
+include tests/base/local.mk
+include tests/layout/local.mk
+include tests/driver/local.mk
+include tests/transfer/local.mk
+include tests/array/local.mk
+include tests/kernels/local.mk
+include tests/cuda/local.mk
+include tests/launch/local.mk
+include tests/numba/local.mk
+include tests/ptx/local.mk
+include tests/conform/local.mk
+include tests/hsa/local.mk
+include tests/interop/local.mk
+include tests/tools/local.mk
+include tests/package/local.mk

@@ -1,0 +1,10 @@
+library_sources += lib/base/alloc.c
+library_sources += lib/base/alloc.h
+library_sources += lib/base/arithmetic.h
+library_sources += lib/base/error.c
+library_sources += lib/base/error.h
+library_sources += lib/base/object.c
+library_sources += lib/base/object.h
+library_sources += lib/base/version.c
+library_sources += lib/base/workers.h
+pkginclude_HEADERS += include/ferry/core.h

@@ -1,0 +1,104 @@
+#include <ftw.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tests/support/harness.h"
+#include "tests/support/runner.h"
+
+typedef struct path {
+    struct path *next;
+    char text[];
+} path;
+
+static _Atomic(path *) paths;
+static char scratch[PATH_MAX];
+
+const char *test_find_backend(void)
+{
+    const char *name = getenv("FERRY_BACKEND");
+    return name ? name : "cpu";
+}
+
+bool test_on_gpu(void)
+{
+    return strcmp(test_find_backend(), "cuda") == 0;
+}
+
+void test_fail_call(const char *file, int line, const char *call, ferry_status got,
+                    ferry_status expected, const char *text)
+{
+    /* Check drops a message longer than its limit, so the parts are cut. */
+    _ck_assert_failed(file, line, call, "%.400s gave %s (%.1500s), expected %s%s%.400s", call,
+                      ferry_status_name(got), got == FERRY_OK ? "" : ferry_last_error(),
+                      ferry_status_name(expected), *text ? " with: " : "", text);
+    abort();
+}
+
+uint64_t test_seed(void)
+{
+    const char *text = getenv("FERRY_TEST_SEED");
+    return text ? strtoull(text, NULL, 0) : 1;
+}
+
+/* Steele, Lea and Flood's SplitMix64. */
+uint64_t test_random(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+static const char *join(const char *folder, const char *name)
+{
+    /* Not malloc, which a test may be making fail. */
+    char *text = NULL;
+    if (asprintf(&text, "%*s%s/%s", (int)sizeof(path), "", folder, name) < 0)
+        ck_abort_msg("no memory for the path of %s", name);
+    path *joined = (path *)text;
+    joined->next = atomic_exchange(&paths, joined);
+    return joined->text;
+}
+
+const char *test_source_path(const char *relative)
+{
+    const char *root = getenv("FERRY_SOURCE_DIR");
+    return join(root ? root : TEST_SOURCE_DIR, relative);
+}
+
+const char *test_temp_path(const char *name)
+{
+    return join(scratch, name);
+}
+
+bool test_scratch_create(void)
+{
+    const char *parent = getenv("TMPDIR");
+    snprintf(scratch, sizeof scratch, "%s/ferry-test-XXXXXX", parent ? parent : "/tmp");
+    return mkdtemp(scratch) != NULL;
+}
+
+static int remove_below_top(const char *name, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    return walk->level > 0 ? remove(name) : 0;
+}
+
+void test_scratch_reset(void)
+{
+    nftw(scratch, remove_below_top, 8, FTW_DEPTH | FTW_PHYS);
+    for (path *each = atomic_exchange(&paths, NULL), *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+}
+
+void test_scratch_remove(void)
+{
+    test_scratch_reset();
+    rmdir(scratch);
+}
