@@ -1,0 +1,105 @@
+/* The PTX interpreter: loads and links PTX texts, and runs their kernels on the worker threads. It
+ * reaches device memory only through a fy_ptx_memory, and checks every access. */
+#ifndef FY_PTX_H
+#define FY_PTX_H
+
+#include <ferry/core.h>
+
+enum {
+    FY_PTX_MAX_TEXT = 256 << 20,
+    FY_PTX_MAX_PARAMETER_BYTES = 32764,
+    FY_PTX_MAX_BLOCK_THREADS = 1024,
+    FY_PTX_MAX_STATIC_SHARED = 48 << 10,
+    FY_PTX_MAX_SHARED = 227 << 10, /* static and dynamic together */
+    FY_PTX_MAX_LOCAL = 512 << 10,
+    FY_PTX_MAX_CALL_DEPTH = 4096
+};
+
+/* An allocation. `base` is below 2^63, and equal to `bytes` modulo 16. */
+typedef struct fy_ptx_region {
+    uint64_t base; /* the address that kernels see */
+    size_t size;
+    unsigned char *bytes; /* where the host finds it */
+    bool writable;
+} fy_ptx_region;
+
+typedef struct fy_ptx_memory {
+    void *self;
+    /* The allocation that holds `address`, if any. Called from any thread; the answer is used until
+     * the launch ends. */
+    bool (*find)(void *self, uint64_t address, fy_ptx_region *out);
+    /* Zeroed, writable memory for one global variable, which `find` then knows. `size` is not 0. */
+    ferry_status (*allocate)(void *self, size_t size, fy_ptx_region *out);
+    void (*release)(void *self, const fy_ptx_region *region);
+} fy_ptx_memory;
+
+typedef struct fy_ptx_source {
+    const char *name; /* for messages; may be NULL */
+    const char *text; /* ends after `size` bytes, or at a NUL before that */
+    size_t size;
+} fy_ptx_source;
+
+typedef struct fy_ptx_parameter {
+    uint32_t offset;
+    uint32_t size;
+} fy_ptx_parameter;
+
+typedef struct fy_ptx_kernel {
+    const char *name;
+    const fy_ptx_parameter *parameters;
+    size_t parameter_count;
+    size_t parameter_bytes;
+    size_t shared_bytes; /* static, with that of the functions that it may call */
+    size_t local_bytes;  /* of its own frame */
+    size_t const_bytes;  /* of the whole program */
+    unsigned max_threads;
+    unsigned required_block[3]; /* zeros unless it has .reqntid */
+    unsigned target;            /* 90 for sm_90 */
+} fy_ptx_kernel;
+
+typedef struct fy_ptx_launch {
+    unsigned grid[3];
+    unsigned block[3];
+    size_t dynamic_shared;
+    const void *parameters; /* parameter_bytes bytes, laid out as the kernel's `parameters` say */
+    bool cooperative;       /* all blocks may wait for each other, and grid sync works */
+    uint64_t max_turns;     /* fails a launch whose loops have given way this often; 0: no limit */
+} fy_ptx_launch;
+
+typedef struct fy_ptx_program fy_ptx_program;
+
+/*
+ * Parses and links `count` texts, and allocates and initialises their globals. Keeps a copy of
+ * `*memory`, and nothing of `sources`. PTX that is malformed or does not link is a LinkerError; PTX
+ * that needs a feature that the interpreter lacks is a NotImplementedError. Both give the line.
+ */
+FERRY_CHECKED ferry_status fy_ptx_load(const fy_ptx_source *sources, size_t count,
+                                       const fy_ptx_memory *memory, fy_ptx_program **out);
+
+/* Releases the globals too. NULL is fine. No launch of the program may be running. */
+void fy_ptx_free(fy_ptx_program *program);
+
+/* The kernels in order of definition; NULL after the last. */
+const char *fy_ptx_kernel_name(const fy_ptx_program *program, size_t index);
+
+/* The kernel lasts as long as the program. KeyError if there is none; LinkerError if it needs too
+ * much shared memory. */
+FERRY_CHECKED ferry_status fy_ptx_find_kernel(fy_ptx_program *program, const char *name,
+                                              const fy_ptx_kernel **out);
+
+/* A .global or .const variable. KeyError if there is none. */
+FERRY_CHECKED ferry_status fy_ptx_find_global(const fy_ptx_program *program, const char *name,
+                                              fy_ptx_region *out);
+
+/* Whether the kernel accepts the launch's shape and shared memory; a CudaAPIError if not. */
+FERRY_CHECKED ferry_status fy_ptx_check_launch(const fy_ptx_kernel *kernel,
+                                               const fy_ptx_launch *launch);
+
+/*
+ * Checks the launch and runs it to its end, on this thread and FY_KERNEL_CREW. A fault is a
+ * CudaAPIError that names the kernel, thread, block and line, and leaves the program usable.
+ * Launches may run at the same time.
+ */
+FERRY_CHECKED ferry_status fy_ptx_run(const fy_ptx_kernel *kernel, const fy_ptx_launch *launch);
+
+#endif
