@@ -2,14 +2,20 @@
 #ifndef FERRY_H
 #define FERRY_H
 
+#include <ferry/allocator.h>
 #include <ferry/array.h>
 #include <ferry/copy.h>
 #include <ferry/core.h>
+#include <ferry/device.h>
 #include <ferry/dtype.h>
 #include <ferry/element.h>
+#include <ferry/ipc.h>
+#include <ferry/memory.h>
 #include <ferry/npy.h>
 #include <ferry/numba_checks.h>
 #include <ferry/numpy.h>
+#include <ferry/stream.h>
+#include <ferry/transfer.h>
 #include <ferry/value.h>
 #include <ferry/view.h>
 

@@ -28,6 +28,9 @@
 #define FERRY_CHECKED
 #endif
 
+#define FERRY_PASTE_(a, b) a##b
+#define FERRY_JOIN_(a, b) FERRY_PASTE_(a, b)
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -1,0 +1,50 @@
+/*
+ * Resources: what queued work needs, and must outlive it, such as a block of memory or a module.
+ *
+ * Each piece of work takes the next ticket of its stream's timeline, and each resource remembers
+ * its latest ticket on each timeline. That costs a launch no allocation and no reference. A
+ * resource that loses its last reference is retired; later calls, waits and trims dispose of it
+ * once its tickets have passed.
+ */
+#ifndef FY_RESOURCE_H
+#define FY_RESOURCE_H
+
+#include "driver/context.h"
+
+typedef struct fy_use {
+    fy_timeline *timeline; /* held */
+    uint64_t ticket;
+    bool declared; /* other code uses it here, until the last release */
+} fy_use;
+
+typedef struct fy_resource_class {
+    /* Frees the resource, on a calling thread with no lock held. `context` is valid but not held.
+     */
+    void (*dispose)(fy_resource *self, ferry_context *context);
+    /* Disposal waits for the device, so it is put off until that is idle and clean-up is allowed.
+     */
+    bool stalls;
+} fy_resource_class;
+
+/* Starts zeroed, but for `type`. The rest is under the ledger's lock. */
+struct fy_resource {
+    const fy_resource_class *type;
+    atomic_bool dead;    /* unpinned */
+    atomic_bool exposed; /* other code has its address */
+    fy_use *uses;
+    size_t use_count, use_capacity;
+    fy_use allocation; /* where a stream-ordered block becomes usable; the timeline is in `uses` */
+    uint64_t retirement;
+    fy_resource *next_retired;
+};
+
+/* Call this when the last reference goes, and then release the context. It does not wait. */
+void fy_resource_retire(fy_resource *self, ferry_context *context);
+
+/* Frees the bookkeeping, in `dispose`. */
+void fy_resource_finish(fy_resource *self);
+
+/* Waits for every queued use. */
+FERRY_CHECKED ferry_status fy_resource_wait(fy_resource *self);
+
+#endif
