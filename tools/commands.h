@@ -1,0 +1,9 @@
+/* The subcommands of `ferry`. Each gets its own name as argv[0], and returns the exit status. */
+#ifndef TOOLS_COMMANDS_H
+#define TOOLS_COMMANDS_H
+
+enum {
+    EXIT_USAGE = 2
+};
+
+#endif
