@@ -61,6 +61,7 @@ include tools/local.mk
 include examples/local.mk
 include bench/local.mk
 include docs/local.mk
+include packaging/local.mk
 include tests/support/local.mk
 include tests/base/local.mk
 include tests/layout/local.mk
