@@ -10,7 +10,10 @@
 #include <ferry/dtype.h>
 #include <ferry/element.h>
 #include <ferry/ipc.h>
+#include <ferry/launch.h>
+#include <ferry/linker.h>
 #include <ferry/memory.h>
+#include <ferry/module.h>
 #include <ferry/npy.h>
 #include <ferry/numba_checks.h>
 #include <ferry/numpy.h>
