@@ -1,0 +1,97 @@
+/*
+ * What the host tells the library's own kernels. Both C and CUDA include this.
+ *
+ * Every kernel cuts its layout into equal boxes, one for each block. Where an extent is no multiple
+ * of the box's, the last box is moved back to overlap its neighbour. Some bytes are then written
+ * twice with the same value, and in return no kernel has to clip a box.
+ */
+#ifndef FY_KERNEL_PARAMETERS_H
+#define FY_KERNEL_PARAMETERS_H
+
+#include <stdint.h>
+
+enum {
+    FY_BLOCK_THREADS = 256,
+    FY_VECTOR = 16, /* bytes in the widest access */
+
+    FY_WALK_BATCH = 4,  /* units for each thread of a walk */
+    FY_WALK_LOOPS = 41, /* for fewer than 2^31 boxes of 2^10 units */
+
+    FY_TILE_ROW_VECTORS = 64, /* in the longest destination row of a tile */
+    FY_TILE_TABLE_PITCH = FY_TILE_ROW_VECTORS + 8,
+    FY_TILE_LOOPS = 64 /* for fewer than 2^31 tiles, and both sides of 2^15 units */
+};
+
+/* For n below 2^31, n / value is (n + (n * multiplier >> 32)) >> shift. */
+typedef struct fy_divisor {
+    uint32_t value, multiplier, shift;
+} fy_divisor;
+
+/* Turn i of a loop is at min(i * step, last) along its axis. */
+typedef struct fy_loop {
+    fy_divisor turns;
+    uint32_t step;
+    int64_t last;
+    int64_t to_stride, from_stride;
+} fy_loop;
+
+/* The loops from `begin` up to `end` of a kernel's list, innermost first. */
+typedef struct fy_nest {
+    uint32_t turns; /* of all of them together */
+    uint16_t begin, end;
+} fy_nest;
+
+/* A walk moves each unit straight from the source to the destination. */
+typedef struct fy_walk {
+    uint64_t dst, src;
+    fy_nest boxes, units;
+    fy_loop loops[FY_WALK_LOOPS];
+} fy_walk;
+
+/* The source offsets of a fill count the units of a run. */
+typedef struct fy_fill {
+    fy_divisor period; /* the units after which the pattern repeats */
+    unsigned char pattern[(FY_VECTOR - 1) * FY_VECTOR] __attribute__((aligned(FY_VECTOR)));
+    fy_walk walk;
+} fy_fill;
+
+typedef struct fy_cast_operand {
+    uint8_t type; /* a fy_scalar */
+    uint8_t size;
+    uint8_t aligned; /* to its size, in every element */
+} fy_cast_operand;
+
+typedef struct fy_cast {
+    fy_cast_operand dst, src;
+    fy_walk walk;
+} fy_cast;
+
+/* Where a row of a tile starts. A block keeps one for each, in shared memory. */
+typedef struct fy_tile_row {
+    uint64_t address;
+    uint32_t staged;
+} __attribute__((aligned(FY_VECTOR))) fy_tile_row;
+
+/* One side of a tile: the stretches that are contiguous, or nearly so, in global memory. */
+typedef struct fy_tile_side {
+    fy_nest rows;
+    fy_divisor vectors; /* the most that a row has */
+    uint32_t row_bytes;
+    uint32_t table; /* where its fy_tile_rows are in shared memory */
+} fy_tile_side;
+
+/* A tile is a box that is staged in shared memory, so that both sides move whole vectors. */
+typedef struct fy_tiling {
+    uint64_t dst, src;           /* the first row of each */
+    uint64_t src_begin, src_end; /* nothing outside is read */
+    fy_nest tiles;
+    fy_tile_side in, out;
+    fy_nest units;   /* of a destination row */
+    uint32_t table;  /* where their staged offsets are in shared memory */
+    uint32_t origin; /* from the start of the first source row to the first unit */
+    uint32_t ragged; /* whether a destination row may start or end inside a vector */
+    uint32_t swizzle_shift, swizzle_mask;
+    fy_loop loops[FY_TILE_LOOPS];
+} fy_tiling;
+
+#endif
