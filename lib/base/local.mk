@@ -8,3 +8,5 @@ library_sources += lib/base/object.h
 library_sources += lib/base/version.c
 library_sources += lib/base/workers.h
 pkginclude_HEADERS += include/ferry/core.h
+library_sources += lib/base/quota.c
+library_sources += lib/base/workers.c

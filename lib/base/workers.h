@@ -21,4 +21,12 @@ int fy_workers_available(void);
  */
 void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job);
 
+/* One turn of a loop that polls for something imminent. `turns` starts at 0; as it grows, the
+ * thread gives way to others. */
+void fy_relax(unsigned *turns);
+
+/* The CPUs' worth of time, rounded up, that a process's control groups allow it, or INT_MAX.
+ * `membership` is its /proc/self/cgroup, and `root` is where the hierarchies are mounted. */
+int fy_cpu_quota(const char *membership, const char *root);
+
 #endif

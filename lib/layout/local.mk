@@ -1,0 +1,12 @@
+library_sources += lib/layout/convert.h
+library_sources += lib/layout/loop_convert.c
+library_sources += lib/layout/loop_copy.c
+library_sources += lib/layout/loops.h
+library_sources += lib/layout/overlap.c
+library_sources += lib/layout/plan.c
+library_sources += lib/layout/plan.h
+library_sources += lib/layout/scalar.h
+library_sources += lib/layout/vector.c
+library_sources += lib/layout/vector.h
+library_sources += lib/layout/walk.c
+library_sources += lib/layout/walk.h

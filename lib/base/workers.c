@@ -1,0 +1,280 @@
+#include "base/workers.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <ferry/transfer.h>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+enum {
+    SPIN_NANOSECONDS = 200000, /* a few times what it costs to sleep and be woken */
+    WAKE_FAN_OUT = 2           /* each thread wakes this many, so that none spends long on it */
+};
+
+/* One call of fy_workers_run(), on its caller's stack. */
+typedef struct shift {
+    void (*work)(void *job, int lane);
+    void *job;
+    int width, lanes_taken;
+    atomic_int helpers; /* workers that are inside `work` */
+    struct shift *next;
+} shift;
+
+typedef struct team {
+    pthread_mutex_t lock;
+    pthread_cond_t summons, departure;
+    shift *shifts;
+    int limit;            /* of `busy`, beyond which no worker joins */
+    int busy;             /* callers and workers that are inside a shift */
+    int threads, working; /* workers */
+    int asleep, summoned; /* of those on `summons`: without a signal, and with one */
+    atomic_int vacancies; /* lanes that a worker could take now; polled without the lock */
+} team;
+
+#define IDLE_TEAM                                                               \
+    {                                                                           \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .summons = PTHREAD_COND_INITIALIZER, \
+        .departure = PTHREAD_COND_INITIALIZER                                   \
+    }
+
+static team teams[] = {[FY_TRANSFER_CREW] = IDLE_TEAM, [FY_KERNEL_CREW] = IDLE_TEAM};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static int quota, environment_cap;
+static atomic_int user_cap;
+
+static void forget_threads(void)
+{
+    for (size_t i = 0; i < FY_COUNT(teams); i++)
+        teams[i] = (team)IDLE_TEAM;
+}
+
+static void read_limits(void)
+{
+    /* Without the handler, a forked child could wait for a lock whose holder is gone. */
+    bool survives_fork = pthread_atfork(NULL, NULL, forget_threads) == 0;
+    quota = survives_fork ? fy_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup") : 1;
+
+    const char *text = getenv("FERRY_THREADS");
+    char *end = NULL;
+    long cap = text ? strtol(text, &end, 10) : 0;
+    environment_cap = cap > 0 && cap < INT_MAX && *end == '\0' ? (int)cap : INT_MAX;
+}
+
+/* The main thread's, since the caller may be one that its owner has bound to a single CPU. */
+static bool get_process_affinity(cpu_set_t *cpus)
+{
+    return sched_getaffinity(getpid(), sizeof *cpus, cpus) == 0;
+}
+
+int fy_workers_available(void)
+{
+    pthread_once(&once, read_limits);
+    cpu_set_t cpus;
+    long count = get_process_affinity(&cpus) ? CPU_COUNT(&cpus) : sysconf(_SC_NPROCESSORS_ONLN);
+    int cap = atomic_load(&user_cap);
+    count = FY_MIN(count, cap > 0 ? cap : environment_cap);
+    return (int)FY_MAX(1, FY_MIN(count, quota));
+}
+
+ferry_status ferry_set_num_threads(int count)
+{
+    FY_PUBLIC_CALL();
+    if (count < 0)
+        return FY_FAIL(FERRY_VALUE_ERROR, "the count of threads is negative: %d", count);
+    atomic_store(&user_cap, count);
+    return FERRY_OK;
+}
+
+int ferry_get_num_threads(void)
+{
+    return fy_workers_available();
+}
+
+void fy_relax(unsigned *turns)
+{
+    if (++*turns % 128 == 0) {
+        sched_yield();
+        return;
+    }
+#if defined __x86_64__ || defined __i386__
+    __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("yield");
+#endif
+}
+
+static int64_t nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Polls until `counter` is zero, or is not; false if that has not come by `deadline`. */
+static bool spin_until(const atomic_int *counter, bool zero, int64_t deadline)
+{
+    for (unsigned turns = 0; (atomic_load(counter) == 0) != zero; fy_relax(&turns))
+        if (turns % 16 == 0 && nanoseconds() > deadline)
+            return false;
+    return true;
+}
+
+/* A whole crew arrives at once and holds the lock very briefly, so sleeping on it would be slow. */
+static void lock(team *self)
+{
+    for (unsigned turns = 0; turns < 1024; fy_relax(&turns))
+        if (turns % 4 == 0 && pthread_mutex_trylock(&self->lock) == 0)
+            return;
+    pthread_mutex_lock(&self->lock);
+}
+
+static int count_vacancies(team *self)
+{
+    int lanes = 0;
+    for (const shift *each = self->shifts; each; each = each->next)
+        lanes += each->width - each->lanes_taken;
+    lanes = FY_MAX(0, FY_MIN(lanes, self->limit - self->busy));
+    atomic_store(&self->vacancies, lanes);
+    return lanes;
+}
+
+/* Publishes the vacancies, and wakes sleepers for those that the workers awake cannot fill. */
+static void unlock_and_summon(team *self)
+{
+    int wanted = count_vacancies(self) - (self->threads - self->working - self->asleep);
+    int count = FY_MAX(0, FY_MIN(FY_MIN(wanted, self->asleep), WAKE_FAN_OUT));
+    self->asleep -= count;
+    self->summoned += count;
+    pthread_mutex_unlock(&self->lock);
+    for (int i = 0; i < count; i++)
+        pthread_cond_signal(&self->summons);
+}
+
+/* Works a lane of the shift that has the fewest. The lock is held before and after. */
+static void help(team *self)
+{
+    shift *chosen = NULL;
+    for (shift *each = self->shifts; each; each = each->next)
+        if (each->lanes_taken < each->width && (!chosen || each->lanes_taken < chosen->lanes_taken))
+            chosen = each;
+    if (!chosen)
+        return;
+    int lane = chosen->lanes_taken++;
+    atomic_fetch_add(&chosen->helpers, 1);
+    self->busy++;
+    self->working++;
+    unlock_and_summon(self);
+
+    chosen->work(chosen->job, lane);
+
+    lock(self);
+    self->busy--;
+    self->working--;
+    chosen->width = chosen->lanes_taken; /* a lane returns only when nothing is left to take */
+    count_vacancies(self);
+    if (atomic_fetch_sub(&chosen->helpers, 1) == 1)
+        pthread_cond_broadcast(&self->departure);
+}
+
+/* Returns when there is a vacancy. The lock is held before and after. */
+static void await_vacancy(team *self)
+{
+    int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    while (atomic_load(&self->vacancies) == 0) {
+        pthread_mutex_unlock(&self->lock);
+        bool seen = spin_until(&self->vacancies, false, deadline);
+        lock(self);
+        if (seen || atomic_load(&self->vacancies) > 0)
+            continue;
+        self->asleep++;
+        while (self->summoned == 0)
+            pthread_cond_wait(&self->summons, &self->lock);
+        self->summoned--;
+        deadline = nanoseconds() + SPIN_NANOSECONDS;
+    }
+}
+
+static void *serve(void *argument)
+{
+    team *self = argument;
+    pthread_setname_np(pthread_self(), "ferry-worker");
+    cpu_set_t cpus;
+    if (get_process_affinity(&cpus))
+        sched_setaffinity(0, sizeof cpus, &cpus);
+    lock(self);
+    for (;;) {
+        await_vacancy(self);
+        help(self);
+    }
+    return NULL;
+}
+
+/* Starts as many of `count` threads as will start. They leave signals to the program's own. */
+static void hire(team *self, int count)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV); /* a fault in the caller's memory is still theirs to handle */
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    for (pthread_t thread; count > 0 && pthread_create(&thread, NULL, serve, self) == 0; count--)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    lock(self);
+    self->threads -= count;
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void open_shift(team *self, shift *opened, int limit)
+{
+    lock(self);
+    opened->next = self->shifts;
+    self->shifts = opened;
+    self->limit = limit;
+    self->busy++;
+    int missing = FY_MAX(0, count_vacancies(self) - (self->threads - self->working));
+    self->threads += missing;
+    unlock_and_summon(self);
+    if (missing > 0)
+        hire(self, missing);
+}
+
+static void close_shift(team *self, shift *closed)
+{
+    lock(self);
+    shift **link = &self->shifts;
+    while (*link != closed)
+        link = &(*link)->next;
+    *link = closed->next;
+    self->busy--;
+    unlock_and_summon(self);
+
+    if (spin_until(&closed->helpers, true, nanoseconds() + SPIN_NANOSECONDS))
+        return;
+    lock(self);
+    while (atomic_load(&closed->helpers) > 0)
+        pthread_cond_wait(&self->departure, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job)
+{
+    int limit = width > 1 ? fy_workers_available() : 1;
+    if (limit == 1) {
+        work(job, 0);
+        return;
+    }
+    shift own = {.work = work, .job = job, .width = FY_MIN(width, limit), .lanes_taken = 1};
+    open_shift(&teams[crew], &own, limit);
+    work(job, 0);
+    close_shift(&teams[crew], &own);
+}

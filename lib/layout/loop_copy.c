@@ -1,0 +1,192 @@
+/* Copies and fills on the host. */
+#include "layout/loops.h"
+
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "layout/vector.h"
+#include "layout/walk.h"
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+    SHORT_RUN = 64,          /* moved inline, because a call would cost more */
+    STREAMED_RUN = 1024,     /* long enough to bypass the cache */
+    CACHED_BYTES = 32 << 20, /* a larger copy would only flush the cache */
+    FILL_BLOCK = 4096
+};
+
+/* Two moves of `width` bytes, which may overlap, cover any run of up to twice that. */
+SPECIALISED void move_short_runs(const fy_tile *tile, size_t width, bool exact)
+{
+    const fy_axis rows = tile->rows, columns = tile->columns;
+    const int64_t tail = tile->run - (int64_t)width;
+    for (int64_t row = 0; row < rows.extent; row++) {
+        char *dst = tile->dst + row * rows.dst_stride;
+        const char *src = tile->src + row * rows.src_stride;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < columns.extent; i++) {
+            memcpy(dst + i * columns.dst_stride, src + i * columns.src_stride, width);
+            if (!exact)
+                memcpy(dst + i * columns.dst_stride + tail, src + i * columns.src_stride + tail,
+                       width);
+        }
+    }
+}
+
+static void copy_short_runs(const fy_tile *given)
+{
+    const fy_tile tile = fy_tile_lengthwise(given);
+    if (tile.run == 1)
+        move_short_runs(&tile, 1, true);
+    else if (tile.run == 2)
+        move_short_runs(&tile, 2, true);
+    else if (tile.run == 4)
+        move_short_runs(&tile, 4, true);
+    else if (tile.run == 8)
+        move_short_runs(&tile, 8, true);
+    else if (tile.run == 16)
+        move_short_runs(&tile, 16, true);
+    else if (tile.run < 4)
+        move_short_runs(&tile, 2, false);
+    else if (tile.run < 8)
+        move_short_runs(&tile, 4, false);
+    else if (tile.run < 16)
+        move_short_runs(&tile, 8, false);
+    else if (tile.run <= 32)
+        move_short_runs(&tile, 16, false);
+    else
+        move_short_runs(&tile, 32, false);
+}
+
+static char *dst_at(const fy_tile *tile, int64_t row, int64_t column)
+{
+    return tile->dst + row * tile->rows.dst_stride + column * tile->columns.dst_stride;
+}
+
+static const char *src_at(const fy_tile *tile, int64_t row, int64_t column)
+{
+    return tile->src + row * tile->rows.src_stride + column * tile->columns.src_stride;
+}
+
+static void copy_long_runs(const fy_tile *tile, bool bypass_cache)
+{
+    for (int64_t row = 0; row < tile->rows.extent; row++)
+        for (int64_t i = 0; i < tile->columns.extent; i++)
+            if (bypass_cache)
+                fy_stream_bytes(dst_at(tile, row, i), src_at(tile, row, i), (size_t)tile->run);
+            else
+                memcpy(dst_at(tile, row, i), src_at(tile, row, i), (size_t)tile->run);
+}
+
+/* The rows from `row` up to `row_stop`, from `column` to their end. */
+static void copy_margin(const fy_tile *tile, int64_t row, int64_t row_stop, int64_t column)
+{
+    if (row == row_stop || column == tile->columns.extent)
+        return;
+    fy_tile margin = *tile;
+    margin.dst = dst_at(tile, row, column);
+    margin.src = src_at(tile, row, column);
+    margin.rows.extent = row_stop - row;
+    margin.columns.extent -= column;
+    copy_short_runs(&margin);
+}
+
+/* Repeats a pattern, by doubling what is there until that is a block long. */
+static void repeat(char *dst, size_t size, const char *pattern, size_t pattern_size)
+{
+    if (pattern_size == 1) {
+        memset(dst, *pattern, size);
+        return;
+    }
+    size_t done = pattern_size, block = pattern_size;
+    if (16 % pattern_size == 0 && size >= 16) {
+        char vector[16];
+        for (size_t i = 0; i < 16; i++)
+            vector[i] = pattern[i & (pattern_size - 1)];
+        block = FY_MIN(size, FILL_BLOCK) / 16 * 16;
+#pragma GCC unroll 4
+        for (done = 0; done < block; done += 16)
+            memcpy(dst + done, vector, 16);
+    } else {
+        memcpy(dst, pattern, pattern_size);
+    }
+    while (done < size) {
+        size_t length = FY_MIN(block, size - done);
+        memcpy(dst + done, dst, length);
+        done += length;
+        if (block < FILL_BLOCK)
+            block = done;
+    }
+}
+
+static bool repeats_along_rows(const fy_tile *tile)
+{
+    return tile->columns.src_stride == 0 && tile->columns.dst_stride == tile->run &&
+           tile->columns.extent >= 64;
+}
+
+static void copy_tile(const fy_tile *tile, const void *argument)
+{
+    bool bypass_cache = *(const bool *)argument;
+    if (tile->run > SHORT_RUN) {
+        bypass_cache &= tile->run >= STREAMED_RUN;
+        copy_long_runs(tile, bypass_cache);
+    } else if (tile->crossed) {
+        int64_t rows, columns;
+        fy_transpose_tile(tile, bypass_cache, &rows, &columns);
+        copy_margin(tile, 0, rows, columns);
+        copy_margin(tile, rows, tile->rows.extent, 0);
+        bypass_cache &= rows > 0;
+    } else if (repeats_along_rows(tile)) {
+        for (int64_t row = 0; row < tile->rows.extent; row++)
+            repeat(dst_at(tile, row, 0), (size_t)(tile->columns.extent * tile->run),
+                   src_at(tile, row, 0), (size_t)tile->run);
+        return;
+    } else {
+        copy_short_runs(tile);
+        return;
+    }
+    if (bypass_cache)
+        fy_stream_fence();
+}
+
+void fy_loop_copy(void *dst, const void *src, const fy_plan *plan)
+{
+    bool bypass_cache = fy_plan_bytes(plan) > CACHED_BYTES;
+    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &bypass_cache, 64, false});
+}
+
+void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, bool bypass_cache)
+{
+    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &bypass_cache, 64, true});
+}
+
+typedef struct filling {
+    const char *pattern;
+    size_t size;
+} filling;
+
+static void fill_tile(const fy_tile *tile, const void *argument)
+{
+    const filling *self = argument;
+    if (tile->run <= SHORT_RUN) {
+        char run[SHORT_RUN];
+        repeat(run, (size_t)tile->run, self->pattern, self->size);
+        fy_tile copy = *tile;
+        copy.src = run;
+        copy_short_runs(&copy);
+        return;
+    }
+    for (int64_t row = 0; row < tile->rows.extent; row++)
+        for (int64_t i = 0; i < tile->columns.extent; i++)
+            repeat(dst_at(tile, row, i), (size_t)tile->run, self->pattern, self->size);
+}
+
+void fy_loop_fill(void *dst, const void *pattern, size_t pattern_size, const fy_plan *plan)
+{
+    filling self = {pattern, pattern_size};
+    /* The walk moves its source along a run that it cuts, so it gets one that is long enough. */
+    fy_walk(dst, (char *)dst + plan->dst_offset, plan,
+            &(fy_visitor){fill_tile, &self, (int64_t)pattern_size, false});
+}

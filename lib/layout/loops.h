@@ -1,0 +1,25 @@
+/*
+ * The host loops that run a plan. They apply its offsets, take any alignment, and cannot fail. No
+ * byte may be both read and written. Large plans are shared with the transfer workers.
+ */
+#ifndef FY_LOOPS_H
+#define FY_LOOPS_H
+
+#include <stddef.h>
+
+#include "layout/plan.h"
+#include "layout/scalar.h"
+
+void fy_loop_copy(void *dst, const void *src, const fy_plan *plan);
+
+/* The pattern may be of any size. */
+void fy_loop_fill(void *dst, const void *pattern, size_t pattern_size, const fy_plan *plan);
+
+void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
+                     const fy_plan *plan);
+
+/* fy_loop_copy() for one piece of a larger job, on this thread. With `bypass_cache`, long runs are
+ * written straight to memory, for data that no core will read soon. */
+void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, bool bypass_cache);
+
+#endif

@@ -1,0 +1,161 @@
+#include "layout/vector.h"
+
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+    LINE = 64,
+    VECTOR = 16
+};
+
+__attribute__((target("avx512f"))) static void stream_lines_avx512(char *dst, const char *src,
+                                                                   size_t size)
+{
+    for (size_t i = 0; i < size; i += LINE)
+        _mm512_stream_si512((void *)(dst + i), _mm512_loadu_si512(src + i));
+}
+
+static void stream_lines_sse2(char *dst, const char *src, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size; i += VECTOR)
+        _mm_stream_si128((void *)(dst + i), _mm_loadu_si128((const void *)(src + i)));
+}
+
+void fy_stream_bytes(char *dst, const char *src, size_t size)
+{
+    size_t head = -(uintptr_t)dst % LINE;
+    if (size < head + LINE) {
+        memcpy(dst, src, size);
+        return;
+    }
+    size_t body = (size - head) / LINE * LINE;
+    if (head > 0)
+        memcpy(dst, src, head);
+    if (__builtin_cpu_supports("avx512f"))
+        stream_lines_avx512(dst + head, src + head, body);
+    else
+        stream_lines_sse2(dst + head, src + head, body);
+    if (head + body < size)
+        memcpy(dst + head + body, src + head + body, size - head - body);
+}
+
+void fy_stream_fence(void)
+{
+    _mm_sfence();
+}
+
+SPECIALISED void interleave(__m128i *pair, __m128i a, __m128i b, int size)
+{
+    switch (size) {
+    case 1:
+        pair[0] = _mm_unpacklo_epi8(a, b);
+        pair[1] = _mm_unpackhi_epi8(a, b);
+        break;
+    case 2:
+        pair[0] = _mm_unpacklo_epi16(a, b);
+        pair[1] = _mm_unpackhi_epi16(a, b);
+        break;
+    case 4:
+        pair[0] = _mm_unpacklo_epi32(a, b);
+        pair[1] = _mm_unpackhi_epi32(a, b);
+        break;
+    default:
+        pair[0] = _mm_unpacklo_epi64(a, b);
+        pair[1] = _mm_unpackhi_epi64(a, b);
+    }
+}
+
+/* A square of n items a side is transposed by log2(n) perfect shuffles of its rows. */
+SPECIALISED void transpose_square(char *dst, int64_t dst_pitch, const char *src, int64_t src_pitch,
+                                  int size)
+{
+    const int64_t side = VECTOR / size;
+    __m128i rows[VECTOR], shuffled[VECTOR];
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < side; i++)
+        rows[i] = _mm_loadu_si128((const void *)(src + i * src_pitch));
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctz((unsigned)side); round++) {
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < side / 2; i++)
+            interleave(&shuffled[2 * i], rows[i], rows[i + side / 2], size);
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < side; i++)
+            rows[i] = shuffled[i];
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < side; i++)
+        _mm_storeu_si128((void *)(dst + i * dst_pitch), rows[i]);
+}
+
+SPECIALISED void transpose_squares(char *dst, const fy_tile *tile, int64_t rows, int64_t columns,
+                                   int size)
+{
+    const int64_t side = VECTOR / size, src_pitch = tile->columns.src_stride;
+    for (int64_t column = 0; column < columns; column += side) {
+        const char *src = tile->src + column * src_pitch;
+        for (int64_t row = 0; row < rows; row += side)
+            transpose_square(dst + (row * columns + column) * size, columns * size,
+                             src + row * size, src_pitch, size);
+    }
+}
+
+/* By way of a buffer, so that each line of either operand is touched once: rows that lie a power of
+ * two apart would evict each other. */
+void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)
+{
+    const int64_t size = tile->run;
+    *rows = *columns = 0;
+    if (size > 8 || VECTOR % size != 0 || tile->rows.src_stride != size ||
+        tile->columns.dst_stride != size)
+        return;
+    const int64_t side = VECTOR / size;
+    if (tile->rows.extent < side || tile->columns.extent < side)
+        return;
+    *rows = tile->rows.extent / side * side;
+    *columns = tile->columns.extent / side * side;
+
+    _Alignas(LINE) char buffer[FY_CROSSED_TILE_BYTES];
+    if (size == 1)
+        transpose_squares(buffer, tile, *rows, *columns, 1);
+    else if (size == 2)
+        transpose_squares(buffer, tile, *rows, *columns, 2);
+    else if (size == 4)
+        transpose_squares(buffer, tile, *rows, *columns, 4);
+    else
+        transpose_squares(buffer, tile, *rows, *columns, 8);
+
+    const size_t length = (size_t)(*columns * size);
+    for (int64_t row = 0; row < *rows; row++) {
+        char *dst = tile->dst + row * tile->rows.dst_stride;
+        if (bypass_cache)
+            fy_stream_bytes(dst, buffer + (size_t)row * length, length);
+        else
+            memcpy(dst, buffer + (size_t)row * length, length);
+    }
+}
+
+#else
+
+void fy_stream_bytes(char *dst, const char *src, size_t size)
+{
+    memcpy(dst, src, size);
+}
+
+void fy_stream_fence(void)
+{
+}
+
+void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)
+{
+    (void)tile;
+    (void)bypass_cache;
+    *rows = *columns = 0;
+}
+
+#endif

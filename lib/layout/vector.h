@@ -1,0 +1,16 @@
+/* The host loops' use of vector instructions. Each has a plain equivalent on other processors. */
+#ifndef FY_VECTOR_H
+#define FY_VECTOR_H
+
+#include <stddef.h>
+
+#include "layout/walk.h"
+
+/* memcpy() with stores that bypass the cache. Other threads see them after fy_stream_fence(). */
+void fy_stream_bytes(char *dst, const char *src, size_t size);
+void fy_stream_fence(void);
+
+/* Copies as much of a crossed tile as whole vectors cover: `*rows` by `*columns`, perhaps none. */
+void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns);
+
+#endif
