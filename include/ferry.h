@@ -4,6 +4,7 @@
 
 #include <ferry/allocator.h>
 #include <ferry/array.h>
+#include <ferry/array_ipc.h>
 #include <ferry/copy.h>
 #include <ferry/core.h>
 #include <ferry/device.h>

@@ -1,0 +1,1 @@
+pkginclude_HEADERS += include/ferry/numba_checks.h

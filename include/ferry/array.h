@@ -107,8 +107,8 @@ ferry_array_from_memory(const ferry_memory *memory, size_t offset, const ferry_d
 
 /**
  * An array over host memory with its first element at `data`. The memory is borrowed and its extent
- * trusted, unless it lies in one of ferry's blocks, which the array then keeps. Flags:
- * FERRY_READ_ONLY, FERRY_ORDER_F.
+ * trusted, unless it lies in one of ferry's pinned or managed blocks, which the array then keeps.
+ * Flags: FERRY_READ_ONLY, FERRY_ORDER_F.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_wrap(void *data, const ferry_dtype *dtype,
                                                       int ndim, const int64_t *shape,

@@ -1,0 +1,137 @@
+#include "array/array.h"
+
+#include "base/alloc.h"
+
+static void destroy(void *object)
+{
+    ferry_array *self = object;
+    ferry_release(self->storage.memory);
+    ferry_release(self->storage.stream);
+    ferry_release(self->storage.dtype);
+    free(self);
+}
+
+const fy_class fy_array_class = {"an array", destroy};
+
+ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, ferry_array **out)
+{
+    int ndim = layout->ndim;
+    ferry_array *self = fy_malloc(sizeof *self + 2 * (size_t)ndim * sizeof *self->axes);
+    if (!self)
+        return FERRY_MEMORY_ERROR;
+    fy_object_init(&self->object, &fy_array_class);
+    self->storage = *storage;
+    self->ndim = ndim;
+    bool empty = false;
+    for (int i = 0; i < ndim; i++) {
+        self->axes[i] = layout->shape[i];
+        self->axes[ndim + i] = layout->strides[i];
+        empty |= layout->shape[i] == 0;
+    }
+    /* An empty view stays where its source starts, which is inside the memory. */
+    self->storage.offset += empty ? 0 : layout->offset;
+    ferry_retain(storage->memory);
+    ferry_retain(storage->stream);
+    ferry_retain(storage->dtype);
+    *out = self;
+    return FERRY_OK;
+}
+
+static bool is_array(const void *object)
+{
+    return fy_object_is(object, &fy_array_class);
+}
+
+const ferry_dtype *ferry_array_dtype(const ferry_array *self)
+{
+    return is_array(self) ? self->storage.dtype : NULL;
+}
+
+int ferry_array_ndim(const ferry_array *self)
+{
+    return is_array(self) ? self->ndim : 0;
+}
+
+const int64_t *ferry_array_shape(const ferry_array *self)
+{
+    return is_array(self) ? fy_array_axes(self).shape : NULL;
+}
+
+const int64_t *ferry_array_strides(const ferry_array *self)
+{
+    return is_array(self) ? fy_array_axes(self).strides : NULL;
+}
+
+int64_t ferry_array_size(const ferry_array *self)
+{
+    return is_array(self) ? fy_shape_size(self->ndim, fy_array_axes(self).shape) : 0;
+}
+
+size_t ferry_array_nbytes(const ferry_array *self)
+{
+    return is_array(self) ? (size_t)ferry_array_size(self) * fy_array_itemsize(self) : 0;
+}
+
+bool ferry_array_is_c_contiguous(const ferry_array *self)
+{
+    return is_array(self) &&
+           fy_is_contiguous(fy_array_axes(self), fy_array_itemsize(self), FERRY_ORDER_C);
+}
+
+bool ferry_array_is_f_contiguous(const ferry_array *self)
+{
+    return is_array(self) &&
+           fy_is_contiguous(fy_array_axes(self), fy_array_itemsize(self), FERRY_ORDER_F);
+}
+
+static bool is_aligned(const ferry_array *self)
+{
+    fy_axes axes = fy_array_axes(self);
+    uint64_t bits = ferry_is_cuda_ndarray(self)
+                        ? fy_memory_address(self->storage.memory) + (uint64_t)self->storage.offset
+                        : (uintptr_t)ferry_array_data(self);
+    for (int i = 0; i < axes.ndim; i++)
+        bits |= axes.shape[i] > 1 ? (uint64_t)axes.strides[i] : 0;
+    return (bits & (self->storage.dtype->alignment - 1)) == 0 || fy_axes_are_empty(axes);
+}
+
+unsigned ferry_array_flags(const ferry_array *self)
+{
+    if (!is_array(self))
+        return 0;
+    return (self->storage.read_only ? FERRY_READ_ONLY : 0) |
+           (is_aligned(self) ? FERRY_ALIGNED : 0) |
+           (ferry_array_is_c_contiguous(self) ? FERRY_C_CONTIGUOUS : 0) |
+           (ferry_array_is_f_contiguous(self) ? FERRY_F_CONTIGUOUS : 0);
+}
+
+bool ferry_is_cuda_ndarray(const void *object)
+{
+    const ferry_array *self = object;
+    return is_array(self) && !self->storage.borrowed &&
+           ferry_is_device_memory(self->storage.memory);
+}
+
+ferry_stream *ferry_array_stream(const ferry_array *self)
+{
+    return is_array(self) ? self->storage.stream : NULL;
+}
+
+ferry_memory *ferry_array_memory(const ferry_array *self)
+{
+    return is_array(self) ? self->storage.memory : NULL;
+}
+
+size_t ferry_array_offset(const ferry_array *self)
+{
+    return ferry_array_memory(self) ? (size_t)self->storage.offset : 0;
+}
+
+void *ferry_array_data(const ferry_array *self)
+{
+    if (!is_array(self))
+        return NULL;
+    const fy_storage *storage = &self->storage;
+    char *base = storage->borrowed ? storage->borrowed : ferry_host_pointer(storage->memory);
+    return base ? base + storage->offset : NULL;
+}
