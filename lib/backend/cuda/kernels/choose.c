@@ -1,0 +1,124 @@
+/* Chooses a kernel and its launch from the properties of a layout. */
+#include "backend/cuda/kernels/kernels.h"
+
+#include <string.h>
+
+#include "backend/cuda/kernels/tiling.h"
+#include "layout/convert.h"
+
+enum {
+    MIN_TILED = 32 << 10, /* bytes in a copy; a smaller one is over before a tile is set up */
+    MIN_TILE = 2 << 10,
+    MAX_TILE = 16 << 10,
+    MAX_SHARED = 27 << 10, /* few enough for a multiprocessor to overlap many tiles */
+    TILES_PER_MULTIPROCESSOR = 4,
+    WALKED_UNIT = 8,  /* a walk with units this wide runs at memory speed... */
+    WALKED_RUN = 128, /* ...if the runs are this long */
+};
+
+#define FAMILY(name) name "_1", name "_2", name "_4", name "_8", name "_16"
+
+const char *const fy_strided_names[FY_STRIDED_KERNELS] = {
+    FAMILY("ferry_walk"), FAMILY("ferry_tile"), FAMILY("ferry_fill"), "ferry_cast"};
+
+static int member(int family, int64_t unit)
+{
+    return family + __builtin_ctzll((uint64_t)unit);
+}
+
+static void set_launch(fy_strided_launch *out, int kernel, fy_nest boxes, int64_t shared_bytes)
+{
+    out->kernel = kernel;
+    out->grid = boxes.turns;
+    out->block = FY_BLOCK_THREADS;
+    out->shared_bytes = (unsigned)shared_bytes;
+}
+
+static ferry_status choose_walk(fy_box *box, int kernel, fy_walk *walk, fy_strided_launch *out)
+{
+    fy_loop_list list = {walk->loops, 0};
+    fy_box_shape(box, FY_BLOCK_THREADS * FY_WALK_BATCH);
+    FERRY_TRY(fy_nest_boxes(box, &list, &walk->boxes));
+    walk->dst = box->dst;
+    walk->src = box->src;
+    walk->units = fy_nest_open(&list);
+    for (int i = 0; i < box->rank; i++) {
+        const fy_box_axis *axis = &box->axes[i];
+        fy_nest_add(&walk->units, &list, axis->side, 1, axis->dst_stride, axis->src_stride);
+    }
+    set_launch(out, kernel, walk->boxes, 0);
+    return FERRY_OK;
+}
+
+/* The bytes of the largest tile worth trying, or 0. */
+static int64_t largest_tile(const fy_plan *plan, int64_t unit, int multiprocessors)
+{
+    int64_t bytes = plan->run;
+    for (int i = 0; i < plan->rank; i++)
+        bytes *= plan->axes[i].extent;
+    if (bytes < MIN_TILED || (unit >= WALKED_UNIT && plan->run >= WALKED_RUN))
+        return 0;
+
+    int64_t tile = MAX_TILE;
+    while (tile > MIN_TILE && bytes / tile < (int64_t)multiprocessors * TILES_PER_MULTIPROCESSOR)
+        tile /= 2;
+    return tile;
+}
+
+ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, int multiprocessors,
+                             fy_strided_launch *out)
+{
+    fy_box box;
+    int64_t unit = fy_widest_unit(dst, src, plan);
+    fy_box_start(&box, dst, src, plan, unit, unit);
+
+    for (int64_t tile = largest_tile(plan, unit, multiprocessors); tile >= MIN_TILE; tile /= 2) {
+        int64_t shared_bytes;
+        fy_box_shape(&box, tile / unit);
+        FERRY_TRY(fy_tile_box(&box, &out->parameters.tiling, &shared_bytes));
+        if (shared_bytes > 0 && shared_bytes <= MAX_SHARED) {
+            set_launch(out, member(FY_STRIDED_TILE, unit), out->parameters.tiling.tiles,
+                       shared_bytes);
+            return FERRY_OK;
+        }
+    }
+    return choose_walk(&box, member(FY_STRIDED_WALK, unit), &out->parameters.walk, out);
+}
+
+ferry_status fy_strided_fill(uint64_t dst, const void *pattern, size_t pattern_size,
+                             const fy_plan *plan, fy_strided_launch *out)
+{
+    fy_fill *fill = &out->parameters.fill;
+    int64_t unit = fy_widest_unit(dst, -(uint64_t)plan->src_offset, plan);
+    int64_t period = (int64_t)pattern_size / fy_alignment_of(pattern_size, unit);
+    fill->period = fy_divisor_of(period);
+    for (size_t at = 0; at < (size_t)(period * unit); at += pattern_size)
+        memcpy(fill->pattern + at, pattern, pattern_size);
+
+    fy_box box;
+    fy_box_start(&box, dst, -(uint64_t)plan->src_offset, plan, unit, 1);
+    return choose_walk(&box, member(FY_STRIDED_FILL, unit), &fill->walk, out);
+}
+
+static fy_cast_operand cast_operand(fy_scalar type, uint64_t address_bits)
+{
+    uint64_t size = (uint64_t)fy_scalar_size(type);
+    return (fy_cast_operand){(uint8_t)type, (uint8_t)size, address_bits % size == 0};
+}
+
+ferry_status fy_strided_cast(uint64_t dst, fy_scalar dst_type, uint64_t src, fy_scalar src_type,
+                             const fy_plan *plan, fy_strided_launch *out)
+{
+    fy_cast *cast = &out->parameters.cast;
+    fy_box box;
+    fy_box_start(&box, dst, src, plan, plan->run, 0);
+
+    uint64_t dst_bits = box.dst, src_bits = box.src;
+    for (int i = 0; i < box.rank; i++) {
+        dst_bits |= (uint64_t)box.axes[i].dst_stride;
+        src_bits |= (uint64_t)box.axes[i].src_stride;
+    }
+    cast->dst = cast_operand(dst_type, dst_bits);
+    cast->src = cast_operand(src_type, src_bits);
+    return choose_walk(&box, FY_STRIDED_CAST, &cast->walk, out);
+}

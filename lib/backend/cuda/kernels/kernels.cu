@@ -1,0 +1,23 @@
+/* The entry points that fy_strided_names lists. */
+#include "backend/cuda/kernels/cast.cuh"
+#include "backend/cuda/kernels/tile.cuh"
+#include "backend/cuda/kernels/walk.cuh"
+
+#define KERNEL(name, Parameters, body)                             \
+    extern "C" __global__ void __launch_bounds__(FY_BLOCK_THREADS) \
+        name(const __grid_constant__ Parameters parameters)        \
+    {                                                              \
+        body(parameters);                                          \
+    }
+
+#define FAMILY(name, Parameters, body)           \
+    KERNEL(name##_1, Parameters, body<uint8_t>)  \
+    KERNEL(name##_2, Parameters, body<uint16_t>) \
+    KERNEL(name##_4, Parameters, body<uint32_t>) \
+    KERNEL(name##_8, Parameters, body<uint2>)    \
+    KERNEL(name##_16, Parameters, body<uint4>)
+
+FAMILY(ferry_walk, fy_walk, copy_box)
+FAMILY(ferry_tile, fy_tiling, copy_tile)
+FAMILY(ferry_fill, fy_fill, fill_box)
+KERNEL(ferry_cast, fy_cast, cast_box)

@@ -1,0 +1,163 @@
+/*
+ * Shared memory holds a tile's source rows as they are in global memory, gaps and direction
+ * included. Each stride there equals the source's stride modulo a vector. So an aligned vector of
+ * the source is an aligned vector of the stage however the rows start, and yet a unit's place in
+ * the stage is a plain sum of index times stride.
+ */
+#include "backend/cuda/kernels/tiling.h"
+
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+
+enum {
+    MAX_GAP = 16,     /* bytes between units of a source row that are read along with them */
+    MIN_SRC_ROW = 16, /* bytes */
+    MIN_DST_ROW = 32, /* bytes; so a row has a whole vector wherever it starts */
+    BANK_BITS = 7,    /* of an address in shared memory, those that choose its bank */
+    VECTOR_BITS = 4
+};
+
+typedef struct stage {
+    int64_t strides[FY_BOX_MAX_RANK];
+    int64_t bytes;
+} stage;
+
+static void find_source_span(const fy_box *box, fy_tiling *tiling)
+{
+    tiling->src_begin = box->src;
+    tiling->src_end = box->src + (uint64_t)box->unit;
+    for (int i = 0; i < box->rank; i++) {
+        int64_t reach = (box->axes[i].extent - 1) * box->axes[i].src_stride;
+        *(reach < 0 ? &tiling->src_begin : &tiling->src_end) += (uint64_t)reach;
+    }
+}
+
+/* How far into a vector a row may start. `in_row` marks the axes that run along rows. */
+static int64_t row_slack(const fy_box *box, uint64_t first_row, const bool *in_row, bool of_source)
+{
+    uint64_t bits = first_row;
+    for (int i = 0; i < box->rank; i++) {
+        const fy_box_axis *axis = &box->axes[i];
+        uint64_t stride = (uint64_t)(of_source ? axis->src_stride : axis->dst_stride);
+        if (!in_row[i])
+            bits |= stride;
+        else if (axis->side < axis->extent)
+            bits |= stride * (uint64_t)axis->side | stride * (uint64_t)axis->extent;
+    }
+    return FY_VECTOR - fy_alignment_of(bits, FY_VECTOR);
+}
+
+static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *tiling, stage *staged)
+{
+    bool in_row[FY_BOX_MAX_RANK] = {false};
+    int64_t row = box->unit, origin = 0;
+    for (int place = 0; place < box->rank; place++) {
+        int i = box->by_src[place];
+        int64_t stride = box->axes[i].src_stride, steps = box->axes[i].side - 1;
+        in_row[i] = llabs(stride) <= row + MAX_GAP;
+        if (in_row[i]) {
+            staged->strides[i] = stride;
+            row += steps * llabs(stride);
+            origin += stride < 0 ? steps * -stride : 0;
+        }
+    }
+    if (row < MIN_SRC_ROW || row > UINT16_MAX)
+        return false;
+
+    tiling->src = box->src - (uint64_t)origin;
+    tiling->origin = (uint32_t)origin;
+    int64_t slack = row_slack(box, tiling->src, in_row, true);
+    tiling->in.row_bytes = (uint32_t)row;
+    tiling->in.vectors = fy_divisor_of(fy_divide_up(row + slack, FY_VECTOR));
+    tiling->in.rows = fy_nest_open(list);
+
+    int64_t covered = row;
+    for (int i = 0; i < box->rank; i++) {
+        const fy_box_axis *axis = &box->axes[i];
+        if (in_row[i])
+            continue;
+        int64_t least = covered + slack; /* so that no two rows share a vector */
+        staged->strides[i] = least + ((axis->src_stride - least) & (FY_VECTOR - 1));
+        covered += (axis->side - 1) * staged->strides[i];
+        fy_nest_add(&tiling->in.rows, list, axis->side, 1, staged->strides[i], axis->src_stride);
+    }
+    staged->bytes = (int64_t)fy_round_up((size_t)(covered + slack), 1 << BANK_BITS);
+    return true;
+}
+
+static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_list *list,
+                                fy_tiling *tiling)
+{
+    bool in_row[FY_BOX_MAX_RANK] = {false};
+    int64_t pieces[FY_BOX_MAX_RANK]; /* of each side, what one row holds */
+    int64_t row = box->unit;
+    tiling->units = fy_nest_open(list);
+    for (int i = 0; i < box->rank; i++) {
+        const fy_box_axis *axis = &box->axes[i];
+        pieces[i] = 1;
+        if (axis->dst_stride != row)
+            continue;
+        pieces[i] = fy_even_side(axis->side, FY_TILE_ROW_VECTORS * FY_VECTOR / row,
+                                 FY_VECTOR / fy_alignment_of((uint64_t)row, FY_VECTOR));
+        in_row[i] = true;
+        row *= pieces[i];
+        fy_nest_add(&tiling->units, list, pieces[i], 1, 0, staged->strides[i]);
+    }
+    if (row < MIN_DST_ROW)
+        return false;
+
+    tiling->dst = box->dst;
+    tiling->ragged = row % FY_VECTOR != 0 || row_slack(box, box->dst, in_row, false) != 0;
+    tiling->out.row_bytes = (uint32_t)row;
+    tiling->out.vectors = fy_divisor_of(row / FY_VECTOR);
+
+    /* In the source's order, since a warp's rows then lie in different banks. */
+    tiling->out.rows = fy_nest_open(list);
+    for (int place = 0; place < box->rank; place++) {
+        int i = box->by_src[place];
+        const fy_box_axis *axis = &box->axes[i];
+        fy_nest_add(&tiling->out.rows, list, axis->side, pieces[i], axis->dst_stride,
+                    staged->strides[i]);
+        if (in_row[i] && axis->side * axis->dst_stride % FY_VECTOR != 0)
+            tiling->ragged = true;
+    }
+    return true;
+}
+
+/*
+ * Neighbouring threads gather from places that are a fixed distance apart. Over eight threads, the
+ * three address bits from its lowest set bit on take every value. Those among them that are above
+ * the bank bits are folded into the bank bits that would otherwise stay the same.
+ */
+static void choose_swizzle(const fy_box *box, fy_tiling *tiling)
+{
+    int64_t distance = tiling->loops[tiling->units.begin].from_stride * (FY_VECTOR / box->unit);
+    int lowest = distance ? __builtin_ctzll((uint64_t)distance) : VECTOR_BITS;
+    int constant_bits = FY_MIN(lowest, BANK_BITS) - VECTOR_BITS;
+    tiling->swizzle_shift = (uint32_t)(FY_MAX(lowest, BANK_BITS) - VECTOR_BITS);
+    tiling->swizzle_mask = ((1U << constant_bits) - 1) << VECTOR_BITS;
+}
+
+ferry_status fy_tile_box(const fy_box *box, fy_tiling *tiling, int64_t *shared_bytes)
+{
+    fy_loop_list list = {tiling->loops, 0};
+    stage staged;
+    *shared_bytes = 0;
+    FERRY_TRY(fy_nest_boxes(box, &list, &tiling->tiles));
+    if (!lay_out_source(box, &list, tiling, &staged) ||
+        !lay_out_destination(box, &staged, &list, tiling))
+        return FERRY_OK;
+    find_source_span(box, tiling);
+    choose_swizzle(box, tiling);
+
+    int64_t end = staged.bytes;
+    tiling->in.table = (uint32_t)end;
+    end += tiling->in.rows.turns * (int64_t)sizeof(fy_tile_row);
+    tiling->out.table = (uint32_t)end;
+    end += tiling->out.rows.turns * (int64_t)sizeof(fy_tile_row);
+    tiling->table = (uint32_t)end;
+    int64_t table_lines = 2 * (FY_VECTOR / box->unit) - 1;
+    *shared_bytes = end + table_lines * FY_TILE_TABLE_PITCH * (int64_t)sizeof(uint16_t);
+    return FERRY_OK;
+}
