@@ -16,8 +16,10 @@
 #include <ferry/memory.h>
 #include <ferry/module.h>
 #include <ferry/npy.h>
+#include <ferry/numba.h>
 #include <ferry/numba_checks.h>
 #include <ferry/numpy.h>
+#include <ferry/random.h>
 #include <ferry/stream.h>
 #include <ferry/transfer.h>
 #include <ferry/value.h>

@@ -1,1 +1,3 @@
 pkginclude_HEADERS += include/ferry/numba_checks.h
+pkginclude_HEADERS += include/ferry/numba.h
+pkginclude_HEADERS += include/ferry/random.h
