@@ -22,7 +22,7 @@ check_DATA =
 dist_doc_DATA =
 BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = bootstrap lib/libferry.map
+EXTRA_DIST = bootstrap mypy.ini ruff.toml lib/libferry.map
 
 # The library is compiled once, into an archive. The tests link that, and so reach its internals.
 noinst_LTLIBRARIES = lib/libinternal.la
