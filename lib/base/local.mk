@@ -10,3 +10,5 @@ library_sources += lib/base/workers.h
 pkginclude_HEADERS += include/ferry/core.h
 library_sources += lib/base/quota.c
 library_sources += lib/base/workers.c
+library_sources += lib/base/pages.c
+library_sources += lib/base/pages.h

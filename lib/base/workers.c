@@ -16,6 +16,7 @@
 
 enum {
     SPIN_NANOSECONDS = 200000, /* a few times what it costs to sleep and be woken */
+    PATIENT_TURNS = 1 << 15,   /* of polling: about a millisecond */
     WAKE_FAN_OUT = 2           /* each thread wakes this many, so that none spends long on it */
 };
 
@@ -101,7 +102,11 @@ int ferry_get_num_threads(void)
 
 void fy_relax(unsigned *turns)
 {
-    if (++*turns % 128 == 0) {
+    if (++*turns > PATIENT_TURNS) {
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        return;
+    }
+    if (*turns % 128 == 0) {
         sched_yield();
         return;
     }

@@ -34,3 +34,5 @@ library_sources += lib/layout/value.c
 library_sources += lib/layout/value.h
 pkginclude_HEADERS += include/ferry/dtype.h
 pkginclude_HEADERS += include/ferry/value.h
+library_sources += lib/layout/packing.c
+library_sources += lib/layout/packing.h

@@ -72,6 +72,17 @@ void fy_plan_reduce(fy_plan *plan, fy_purpose purpose)
     }
 }
 
+bool fy_plan_is_nested(const fy_plan *plan)
+{
+    int64_t span = plan->run;
+    for (int i = plan->rank - 1; i >= 0; i--) {
+        if (plan->axes[i].dst_stride < span)
+            return false;
+        span += (plan->axes[i].extent - 1) * plan->axes[i].dst_stride;
+    }
+    return true;
+}
+
 int64_t fy_plan_bytes(const fy_plan *plan)
 {
     int64_t bytes = plan->run;

@@ -51,6 +51,9 @@ bool fy_plan_make(fy_plan *plan, fy_purpose purpose, int ndim, const int64_t *sh
 /* Makes a plan of one whose axes are in any order, of any sign, and of any extent but 0. */
 void fy_plan_reduce(fy_plan *plan, fy_purpose purpose);
 
+/* False where the destination's axes interleave, so that it may hold a byte twice. */
+bool fy_plan_is_nested(const fy_plan *plan);
+
 /* The bytes that the plan writes. */
 int64_t fy_plan_bytes(const fy_plan *plan);
 

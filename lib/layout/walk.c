@@ -140,18 +140,6 @@ static void take_shares(void *job, int lane)
         visit_tiles(self, first, FY_MIN(self->tiles_per_share, self->tiles - first));
 }
 
-/* False where the destination may write a byte twice, which two threads must not do. */
-static bool is_nested(const fy_plan *plan)
-{
-    int64_t span = plan->run;
-    for (int i = plan->rank - 1; i >= 0; i--) {
-        if (plan->axes[i].dst_stride < span)
-            return false;
-        span += (plan->axes[i].extent - 1) * plan->axes[i].dst_stride;
-    }
-    return true;
-}
-
 void fy_walk(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor)
 {
     walk self;
@@ -163,7 +151,7 @@ void fy_walk(void *dst, const void *src, const fy_plan *plan, const fy_visitor *
     /* A short run costs about as much as a longer one would. */
     int64_t bytes = fy_plan_bytes(plan), weight = plan->run < 8 ? 8 / plan->run : 1;
     int64_t width = visitor->alone ? 1 : bytes / (THREAD_BYTES / weight);
-    if (width < 2 || !is_nested(plan)) {
+    if (width < 2 || !fy_plan_is_nested(plan)) {
         visit_tiles(&self, 0, self.tiles);
         return;
     }

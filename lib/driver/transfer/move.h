@@ -1,0 +1,85 @@
+/* A copy or cast whose operands have been located, and the routes that it can take. */
+#ifndef FY_MOVE_H
+#define FY_MOVE_H
+
+#include "driver/memory.h"
+#include "driver/transfer/transfer.h"
+#include "layout/packing.h"
+
+enum {
+    FY_SCRATCH_BYTES = 32 << 20 /* the most that a queued move takes, unless its operands overlap */
+};
+
+/* One operand. Its addresses are those of its first element. */
+typedef struct fy_side {
+    ferry_memory_kind kind;     /* PAGEABLE unless one block of ferry's holds all of it */
+    const ferry_memory *memory; /* that block, or one that holds a part; otherwise NULL */
+    ferry_memory *found;        /* `memory`, if it was looked up by address and so is held */
+    char *host;                 /* NULL if the host cannot touch it */
+    fy_address address;         /* 0 for pageable memory */
+} fy_side;
+
+typedef struct fy_move {
+    fy_side dst, src;
+    fy_purpose purpose;
+    fy_scalar dst_type, src_type; /* in a cast */
+    fy_plan plan;
+} fy_move;
+
+/* Locates an operand that lies within `span`. Unless it fails, fy_side_close() must follow. */
+FERRY_CHECKED ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_span span,
+                                        bool written);
+void fy_side_close(fy_side *side);
+
+/* The context whose device does the work, or NULL if there is neither a stream nor any memory that
+ * a device knows. `src` may be NULL. */
+ferry_context *fy_choose_context(const fy_side *dst, const fy_side *src,
+                                 const ferry_stream *stream);
+
+static inline fy_resource *fy_side_resource(const fy_side *side)
+{
+    return side->memory ? fy_memory_resource(side->memory) : NULL;
+}
+
+static inline bool fy_side_is_pinned(const fy_side *side)
+{
+    return side->kind == FERRY_MEMORY_PINNED || side->kind == FERRY_MEMORY_MAPPED;
+}
+
+static inline bool fy_side_is_write_combined(const fy_side *side)
+{
+    return fy_side_is_pinned(side) && side->memory->block->range.flags & FERRY_HOST_WRITE_COMBINED;
+}
+
+/* Ends queued work, of which `status` says whether all was queued: waits, or leaves tickets. */
+FERRY_CHECKED ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources,
+                                          size_t count, bool wait, ferry_status status);
+
+int64_t fy_move_src_run(const fy_move *move);
+void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out);
+
+/* The routes. The operands have been admitted to `work`. */
+
+/* Runs the host loops, at once. */
+FERRY_CHECKED ferry_status fy_move_on_host(const fy_move *move, bool overlaps);
+
+/* Only queues. The work's device can reach both operands. */
+FERRY_CHECKED ferry_status fy_move_on_device(const fy_move *move, const fy_work *work,
+                                             bool overlaps);
+
+/* Only queues. The work's device can reach one operand, and the other is another device's. */
+FERRY_CHECKED ferry_status fy_move_between_devices(const fy_move *move, const fy_work *work);
+
+/* Orders the work after the default stream of any other device that holds an operand. */
+FERRY_CHECKED ferry_status fy_follow_other_device(const fy_move *move, const fy_work *work);
+
+/* Returns when it is complete. The host can touch the near operand, and the device the other. */
+FERRY_CHECKED ferry_status fy_move_staged(const fy_move *move, const fy_work *work,
+                                          bool near_is_src);
+
+/* Queues the kernels between an operand and a stretch of the stream that is at `packed`. */
+FERRY_CHECKED ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end end,
+                                        const fy_backend *backend, fy_queue *queue,
+                                        fy_address packed, fy_span stretch);
+
+#endif

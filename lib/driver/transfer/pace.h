@@ -1,0 +1,25 @@
+/* The sizes and counts that a staged transfer runs with. Any values give the right result. */
+#ifndef FY_PACE_H
+#define FY_PACE_H
+
+#include "layout/packing.h"
+
+enum {
+    FY_MAX_SLOTS = 512
+};
+
+typedef struct fy_pace {
+    int64_t piece;     /* bytes that a thread packs or unpacks at a time, and a slot holds */
+    int slots;         /* pieces in the part of the ring that is used */
+    int batch;         /* the most pieces that cross the bus in one copy */
+    int depth;         /* the most batches in flight */
+    int queues;        /* that the batches alternate between */
+    int lanes;         /* threads, the caller among them */
+    int enough_lanes;  /* with this many at work, the caller only conducts */
+    bool bypass_cache; /* in the host's writes */
+    bool zero_copy;    /* kernels use the pinned slots, and not a copy of them on the device */
+} fy_pace;
+
+fy_pace fy_choose_pace(const fy_packing *packing);
+
+#endif

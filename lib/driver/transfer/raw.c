@@ -1,0 +1,82 @@
+/* The public calls on raw memory. Each is a move of one item of `size` bytes. */
+#include <ferry/transfer.h>
+
+#include "driver/memory.h"
+#include "driver/transfer/transfer.h"
+
+static ferry_status check_operand(const ferry_memory *memory, const char *name, size_t size)
+{
+    if (!fy_object_is(memory, &fy_memory_class)) {
+        fy_set_class_error(memory, &fy_memory_class, name);
+        return FERRY_TYPE_ERROR;
+    }
+    if (!ferry_is_device_memory(memory))
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s is %s host memory, not device memory", name,
+                       memory->block->kind == FERRY_MEMORY_PINNED ? "unmapped pinned" : "pageable");
+    if (size > memory->size)
+        return FY_FAIL(FERRY_VALUE_ERROR, "size %zu is past the end of %s, which has %zu bytes",
+                       size, name, memory->size);
+    return FERRY_OK;
+}
+
+/* An address in ferry's own host memory has a known end, unless the caller pinned only a part. */
+static ferry_status check_host(const void *pointer, const char *name, size_t size)
+{
+    if (size == 0)
+        return FERRY_OK;
+    if (!pointer)
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s is NULL", name);
+    FERRY_AUTO ferry_memory *block = fy_memory_find_host(pointer, 1);
+    if (!block || block->block->range.origin == FY_ORIGIN_REGISTERED ||
+        block->block->range.origin == FY_ORIGIN_FOREIGN)
+        return FERRY_OK;
+    size_t room = block->size - (size_t)((const char *)pointer - fy_memory_host(block));
+    if (size > room)
+        return FY_FAIL(FERRY_VALUE_ERROR, "size %zu is past the end of %s, which has %zu bytes",
+                       size, name, room);
+    return FERRY_OK;
+}
+
+static ferry_status copy(fy_operand dst, fy_operand src, size_t size, ferry_stream *stream)
+{
+    return fy_transfer_copy(&dst, &src, 0, NULL, (int64_t)size, stream);
+}
+
+ferry_status ferry_host_to_device(ferry_memory *dst, const void *src, size_t size,
+                                  ferry_stream *stream)
+{
+    FY_PUBLIC_CALL();
+    FERRY_TRY(check_operand(dst, "dst", size));
+    FERRY_TRY(check_host(src, "src", size));
+    return copy((fy_operand){.memory = dst}, (fy_operand){.host = (void *)src}, size, stream);
+}
+
+ferry_status ferry_device_to_host(void *dst, const ferry_memory *src, size_t size,
+                                  ferry_stream *stream)
+{
+    FY_PUBLIC_CALL();
+    FERRY_TRY(check_operand(src, "src", size));
+    FERRY_TRY(check_host(dst, "dst", size));
+    return copy((fy_operand){.host = dst}, (fy_operand){.memory = src}, size, stream);
+}
+
+ferry_status ferry_device_to_device(ferry_memory *dst, const ferry_memory *src, size_t size,
+                                    ferry_stream *stream)
+{
+    FY_PUBLIC_CALL();
+    FERRY_TRY(check_operand(dst, "dst", size));
+    FERRY_TRY(check_operand(src, "src", size));
+    return copy((fy_operand){.memory = dst}, (fy_operand){.memory = src}, size, stream);
+}
+
+ferry_status ferry_device_memset(ferry_memory *dst, int value, size_t size, ferry_stream *stream)
+{
+    FY_PUBLIC_CALL();
+    FERRY_TRY(check_operand(dst, "dst", size));
+    if (value < -128 || value > 255)
+        return FY_FAIL(FERRY_VALUE_ERROR, "the value %d does not fit in a byte", value);
+    const unsigned char byte = (unsigned char)value;
+    const int64_t count = (int64_t)size, stride = 1;
+    return fy_transfer_fill(&(fy_operand){.memory = dst, .strides = &stride}, &byte, 1, &count, 1,
+                            stream);
+}

@@ -1,0 +1,32 @@
+/* Staging rings: the pinned memory, queues and markers of one staged transfer at a time. A context
+ * makes them as callers need them, and keeps them until a trim. */
+#ifndef FY_RING_H
+#define FY_RING_H
+
+#include "driver/context.h"
+
+enum {
+    FY_RING_BYTES = 16 << 20,
+    FY_RINGS = 4, /* for each context */
+    FY_RING_QUEUES = 2,
+    FY_RING_MARKERS = 8
+};
+
+typedef struct fy_ring {
+    fy_range pinned;
+    fy_range twin; /* as much device memory, for a far end that is not dense; size 0 until then */
+    fy_queue *queues[FY_RING_QUEUES]; /* non-blocking, so no stream of the user's can stall them */
+    fy_marker *markers[FY_RING_MARKERS];
+    struct fy_ring *next;
+} fy_ring;
+
+/* Waits if all are in use. That ends, because a holder waits for nothing but its own queues. */
+FERRY_CHECKED ferry_status fy_ring_take(ferry_context *context, fy_ring **out);
+
+/* Its queues must be idle. */
+void fy_ring_return(ferry_context *context, fy_ring *ring);
+
+/* Gives the ring its twin, if need be. False if the device has no room for it. */
+bool fy_ring_ensure_twin(ferry_context *context, fy_ring *ring);
+
+#endif

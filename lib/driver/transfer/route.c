@@ -1,0 +1,181 @@
+/* Chooses the route of a copy or a cast, and keeps the stream rule around it. */
+#include "driver/transfer/move.h"
+
+#include "base/arithmetic.h"
+#include "layout/convert.h"
+
+enum {
+    STAGED_BYTES = 256 << 10, /* below this the driver's own path for pageable memory is as quick */
+    BUS_RUN = 64              /* shorter runs waste most of each packet on the bus */
+};
+
+int64_t fy_move_src_run(const fy_move *move)
+{
+    return move->purpose == FY_TO_CAST ? fy_scalar_size(move->src_type) : move->plan.run;
+}
+
+void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out)
+{
+    fy_packing_make(out, &move->plan, move->purpose, fy_move_src_run(move), near_is_src);
+}
+
+static bool operands_overlap(const fy_move *move)
+{
+    const fy_side *dst = &move->dst, *src = &move->src;
+    uint64_t distance;
+    if (dst->host && src->host)
+        distance = (uintptr_t)src->host - (uintptr_t)dst->host;
+    else if (dst->address && src->address)
+        distance = src->address - dst->address;
+    else
+        return false;
+    return fy_plan_overlaps(&move->plan, fy_move_src_run(move), (int64_t)distance);
+}
+
+static bool is_host_memory(const fy_side *side)
+{
+    return side->kind == FERRY_MEMORY_PAGEABLE || side->kind == FERRY_MEMORY_PINNED;
+}
+
+/* The host would drag managed pages off the device, and reads write-combined ones very slowly. */
+static bool suits_host(const fy_move *move)
+{
+    return move->dst.host && move->dst.kind != FERRY_MEMORY_MANAGED && move->src.host &&
+           move->src.kind != FERRY_MEMORY_MANAGED && !fy_side_is_write_combined(&move->src);
+}
+
+/* Whether it pays the host to pack pinned memory, because a kernel would pick at it over the bus.
+ */
+static bool is_better_packed(const fy_move *move, bool near_is_src)
+{
+    const fy_side *near = near_is_src ? &move->src : &move->dst;
+    const fy_side *far = near_is_src ? &move->dst : &move->src;
+    if (!fy_side_is_pinned(near) || fy_side_is_write_combined(near) ||
+        far->kind != FERRY_MEMORY_DEVICE || move->plan.rank == 0 ||
+        fy_plan_bytes(&move->plan) < STAGED_BYTES)
+        return false;
+    fy_packing packing;
+    fy_move_pack(move, near_is_src, &packing);
+    fy_plan near_plan;
+    fy_packing_plan(&packing, FY_NEAR, 0, packing.size, &near_plan);
+    return near_plan.rank > 0 && near_plan.run < BUS_RUN;
+}
+
+/* Whether the driver should get a dense host range as it is: a small one, or one that other code
+ * has pinned. */
+static ferry_status suits_driver(const fy_work *work, const char *host, size_t size, bool *out)
+{
+    *out = size < STAGED_BYTES;
+    if (*out)
+        return FERRY_OK;
+    fy_whereabouts where;
+    FERRY_TRY(work->context->backend->locate(work->context->engine, host, &where));
+    if (where.kind == FERRY_MEMORY_DEVICE)
+        return FY_FAIL(FERRY_TYPE_ERROR, "the host address %p is in device memory", (void *)host);
+    *out = where.kind != FERRY_MEMORY_PAGEABLE &&
+           fy_range_fits((uintptr_t)host - where.start, size, where.size);
+    return FERRY_OK;
+}
+
+/* The driver refuses a range that other code has partly pinned. Asking first would cost every small
+ * copy more than the rare refusal does, so a failure here only sends the copy to staging. */
+static bool driver_takes(const fy_move *move, const fy_work *work, bool upload)
+{
+    FY_QUIETLY();
+    const fy_backend *backend = work->context->backend;
+    const fy_plan *plan = &move->plan;
+    if (upload)
+        return backend->upload(work->queue, move->dst.address + (fy_address)plan->dst_offset,
+                               move->src.host + plan->src_offset, (size_t)plan->run) == FERRY_OK;
+    return backend->download(work->queue, move->dst.host + plan->dst_offset,
+                             move->src.address + (fy_address)plan->src_offset,
+                             (size_t)plan->run) == FERRY_OK;
+}
+
+static ferry_status move_pageable(const fy_move *move, const fy_work *work,
+                                  fy_resource *const *resources)
+{
+    bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, direct = false;
+    const fy_side *near = upload ? &move->src : &move->dst;
+    if (move->plan.rank == 0 && move->purpose == FY_TO_COPY && !near->memory) {
+        int64_t offset = upload ? move->plan.src_offset : move->plan.dst_offset;
+        FERRY_TRY(suits_driver(work, near->host + offset, (size_t)move->plan.run, &direct));
+    }
+    if (direct && driver_takes(move, work, upload))
+        return fy_finish_work(work, resources, 2, true, FERRY_OK);
+    return fy_move_staged(move, work, upload);
+}
+
+static bool reaches(const fy_work *work, const fy_side *side)
+{
+    return fy_memory_is_reachable(side->memory, work->context);
+}
+
+static ferry_status route(const fy_move *move, ferry_stream *stream)
+{
+    const fy_side *dst = &move->dst, *src = &move->src;
+    bool overlaps = operands_overlap(move);
+    ferry_context *context = fy_choose_context(dst, src, stream);
+    if (!context)
+        return fy_move_on_host(move, overlaps);
+
+    fy_work work;
+    fy_resource *resources[] = {fy_side_resource(dst), fy_side_resource(src)};
+    FERRY_TRY(fy_work_begin(&work, context, stream));
+    FERRY_TRY(fy_work_admit(&work, resources, 2));
+
+    bool pageable = dst->kind == FERRY_MEMORY_PAGEABLE || src->kind == FERRY_MEMORY_PAGEABLE;
+    bool must_wait = pageable || (is_host_memory(dst) && is_host_memory(src));
+    if ((must_wait && suits_host(move)) || (pageable && overlaps)) {
+        FERRY_TRY(fy_work_wait(&work));
+        return fy_move_on_host(move, overlaps);
+    }
+    if (pageable)
+        return move_pageable(move, &work, resources);
+    if (!stream && is_better_packed(move, fy_side_is_pinned(src)))
+        return fy_move_staged(move, &work, fy_side_is_pinned(src));
+
+    ferry_status status = stream ? FERRY_OK : fy_follow_other_device(move, &work);
+    if (status == FERRY_OK)
+        status = reaches(&work, dst) && reaches(&work, src)
+                     ? fy_move_on_device(move, &work, overlaps)
+                     : fy_move_between_devices(move, &work);
+    return fy_finish_work(&work, resources, 2, must_wait || !stream, status);
+}
+
+static ferry_status run(fy_move *move, const fy_operand *dst, const fy_operand *src, int ndim,
+                        const int64_t *shape, int64_t item_size, ferry_stream *stream)
+{
+    FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
+    if (!fy_plan_make(&move->plan, move->purpose, ndim, shape, dst->strides, src->strides,
+                      item_size))
+        return FERRY_OK;
+    FERRY_TRY(fy_side_open(&move->dst, dst, fy_plan_dst_span(&move->plan), true));
+    fy_span src_span = fy_plan_src_span(&move->plan, fy_move_src_run(move));
+    ferry_status status = fy_side_open(&move->src, src, src_span, false);
+    if (status == FERRY_OK) {
+        status = route(move, stream);
+        fy_side_close(&move->src);
+    }
+    fy_side_close(&move->dst);
+    return status;
+}
+
+ferry_status fy_transfer_copy(const fy_operand *dst, const fy_operand *src, int ndim,
+                              const int64_t *shape, int64_t item_size, ferry_stream *stream)
+{
+    fy_move move;
+    move.purpose = FY_TO_COPY;
+    return run(&move, dst, src, ndim, shape, item_size, stream);
+}
+
+ferry_status fy_transfer_convert(const fy_operand *dst, fy_scalar dst_type, const fy_operand *src,
+                                 fy_scalar src_type, int ndim, const int64_t *shape,
+                                 ferry_stream *stream)
+{
+    fy_move move;
+    move.purpose = dst_type == src_type ? FY_TO_COPY : FY_TO_CAST;
+    move.dst_type = dst_type;
+    move.src_type = src_type;
+    return run(&move, dst, src, ndim, shape, fy_scalar_size(dst_type), stream);
+}

@@ -1,0 +1,87 @@
+/* Where an operand lives, and which device works on it. */
+#include "driver/transfer/move.h"
+
+#include "base/arithmetic.h"
+
+/* Pageable memory, as far as the caller knows, may have been pinned since. */
+static void look_up(fy_side *side, fy_span span)
+{
+    size_t size = (size_t)(span.stop - span.start);
+    side->memory = side->found = fy_memory_find_host(side->host + span.start, size);
+    if (!side->found)
+        return;
+    uintptr_t offset = (uintptr_t)side->host - (uintptr_t)fy_memory_host(side->found);
+    if (fy_range_fits(offset + (uintptr_t)span.start, size, side->found->size)) {
+        side->kind = side->found->block->kind;
+        side->address = fy_memory_address(side->found) + offset;
+    }
+}
+
+ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_span span, bool written)
+{
+    const ferry_memory *memory = operand->memory;
+    *side = (fy_side){.kind = FERRY_MEMORY_PAGEABLE, .host = operand->host};
+    if (memory)
+        side->host = fy_memory_host(memory) ? fy_memory_host(memory) + operand->offset : NULL;
+    if (memory && memory->block->kind != FERRY_MEMORY_PAGEABLE) {
+        side->kind = memory->block->kind;
+        side->memory = memory;
+        side->address = fy_memory_address(memory) + (fy_address)operand->offset;
+    } else {
+        look_up(side, span);
+    }
+    if (written && side->memory && fy_memory_is_read_only(side->memory)) {
+        fy_side_close(side);
+        return FY_FAIL(FERRY_VALUE_ERROR, "the destination is pinned read-only");
+    }
+    return FERRY_OK;
+}
+
+void fy_side_close(fy_side *side)
+{
+    ferry_release(side->found);
+}
+
+/* How firmly an operand ties the work to its own device. Pinned memory serves any. */
+static int attachment(const fy_side *side)
+{
+    if (!side || !side->memory)
+        return 0;
+    if (side->kind == FERRY_MEMORY_DEVICE)
+        return 3;
+    return side->kind == FERRY_MEMORY_MANAGED ? 2 : 1;
+}
+
+ferry_context *fy_choose_context(const fy_side *dst, const fy_side *src, const ferry_stream *stream)
+{
+    int dst_tie = attachment(dst), src_tie = attachment(src);
+    if (FY_MAX(dst_tie, src_tie) < 2 && stream)
+        return stream->context;
+    if (FY_MAX(dst_tie, src_tie) == 0)
+        return NULL;
+    if (src_tie < dst_tie)
+        return dst->memory->block->context;
+    ferry_context *context = src->memory->block->context;
+    if (src_tie > dst_tie || (stream && stream->context->device == context->device))
+        return context;
+    return dst->memory->block->context;
+}
+
+ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources, size_t count,
+                            bool wait, ferry_status status)
+{
+    if (status == FERRY_OK && !wait)
+        return fy_work_queued(work, resources, count);
+    if (status == FERRY_OK)
+        status = fy_work_wait(work);
+    if (status == FERRY_OK)
+        return FERRY_OK;
+
+    /* A part may be under way. It must not outlast a call that waits, nor else its operands. */
+    FY_QUIETLY();
+    if (!wait || fy_work_wait(work) != FERRY_OK) {
+        ferry_status ignored = fy_work_queued(work, resources, count);
+        (void)ignored;
+    }
+    return status;
+}

@@ -1,0 +1,271 @@
+/*
+ * Staged transfers. The packed stream is cut into pieces, and each goes through a slot of a pinned
+ * ring. Any thread packs or unpacks the next piece that is open. The caller also conducts: it alone
+ * calls the driver, sends batches of neighbouring slots across the bus, and opens pieces as their
+ * slots come free (up) or fill (down). So the driver never touches the caller's host memory.
+ */
+#include "driver/transfer/move.h"
+
+#include "base/arithmetic.h"
+#include "base/pages.h"
+#include "base/workers.h"
+#include "driver/transfer/pace.h"
+#include "driver/transfer/ring.h"
+#include "layout/loops.h"
+
+enum {
+    CACHE_LINE = 64,
+    FAULT_LEAD = 32 << 20 /* how far ahead of the pieces a fresh destination is faulted in */
+};
+
+typedef struct pipeline {
+    const fy_move *move;
+    const fy_backend *backend;
+    fy_ring *ring;
+    fy_packing packing;
+    fy_pace pace;
+    int64_t pieces;
+    bool upload, far_is_dense;
+    fy_address far; /* where the stream lies, if it is dense */
+    char *fresh;    /* the same for a destination whose pages do not exist yet, or NULL */
+
+    /* The conductor's own. The first three count pieces from the start. */
+    _Alignas(CACHE_LINE) int64_t hosted; /* packed or unpacked */
+    int64_t sent, landed;
+    int64_t batches_sent, batches_landed;
+    int64_t batch_stops[FY_RING_MARKERS];
+    ferry_status status;
+
+    _Alignas(CACHE_LINE) _Atomic int64_t next; /* the first piece that no thread has taken */
+    _Atomic int64_t open;                      /* the first that none may take yet */
+    _Atomic int64_t faulted;                   /* bytes of `fresh` that threads have taken */
+    atomic_int lanes;
+    atomic_bool abandoned;
+    _Alignas(CACHE_LINE) atomic_bool hosted_slots[FY_MAX_SLOTS];
+} pipeline;
+
+static fy_span stretch_of(const pipeline *self, int64_t first, int64_t stop)
+{
+    return (fy_span){first * self->pace.piece, FY_MIN(stop * self->pace.piece, self->packing.size)};
+}
+
+static size_t slot_offset(const pipeline *self, int64_t piece)
+{
+    return (size_t)(piece % self->pace.slots * self->pace.piece);
+}
+
+static void host_piece(const pipeline *self, int64_t piece)
+{
+    char *slot = self->ring->pinned.host + slot_offset(self, piece);
+    for (fy_span left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
+        fy_plan plan;
+        int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
+        fy_loop_copy_piece(self->upload ? slot : self->move->dst.host,
+                           self->upload ? self->move->src.host : slot, &plan,
+                           self->pace.bypass_cache);
+        left.start += size;
+        slot += size;
+    }
+}
+
+/* Threads that met in one huge page would each clear a copy of it, so each faults in its own. */
+static bool fault_ahead(pipeline *self, int64_t piece)
+{
+    int64_t wanted = FY_MIN(piece * self->pace.piece + FAULT_LEAD, self->packing.size);
+    int64_t start = atomic_load(&self->faulted);
+    while (start < wanted) {
+        int64_t rest = FY_HUGE_PAGE - (int64_t)((uintptr_t)(self->fresh + start) % FY_HUGE_PAGE);
+        int64_t stop = FY_MIN(start + rest, self->packing.size);
+        if (atomic_compare_exchange_weak(&self->faulted, &start, stop)) {
+            fy_pages_populate(self->fresh + start, (size_t)(stop - start));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Does a little of the host's work. False if none is open. */
+static bool work_a_piece(pipeline *self)
+{
+    int64_t piece = atomic_load(&self->next);
+    if (self->fresh && fault_ahead(self, piece))
+        return true;
+    while (piece < atomic_load(&self->open)) {
+        if (atomic_compare_exchange_weak(&self->next, &piece, piece + 1)) {
+            host_piece(self, piece);
+            atomic_store(&self->hosted_slots[piece % self->pace.slots], true);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Queues the device's part for pieces whose slots are neighbours. */
+static ferry_status queue_batch(const pipeline *self, fy_queue *queue, int64_t first, int64_t stop)
+{
+    const fy_backend *backend = self->backend;
+    const fy_ring *ring = self->ring;
+    fy_span stretch = stretch_of(self, first, stop);
+    size_t offset = slot_offset(self, first), size = (size_t)(stretch.stop - stretch.start);
+    char *slots = ring->pinned.host + offset;
+    if (self->far_is_dense) {
+        fy_address far = self->far + (fy_address)stretch.start;
+        return self->upload ? backend->upload(queue, far, slots, size)
+                            : backend->download(queue, slots, far, size);
+    }
+    bool copies = !self->pace.zero_copy;
+    fy_address packed = (copies ? ring->twin.address : ring->pinned.address) + offset;
+    if (copies && self->upload)
+        FERRY_TRY(backend->upload(queue, packed, slots, size));
+    FERRY_TRY(fy_queue_end(self->move, &self->packing, FY_FAR, backend, queue, packed, stretch));
+    return copies && !self->upload ? backend->download(queue, slots, packed, size) : FERRY_OK;
+}
+
+/* A batch that is not full goes only if the bus would otherwise fall idle. */
+static ferry_status send_batch(pipeline *self)
+{
+    const fy_pace *pace = &self->pace;
+    int64_t in_flight = self->batches_sent - self->batches_landed;
+    int64_t ready = self->upload ? self->hosted : self->hosted + pace->slots;
+    int64_t full = self->sent + FY_MIN(pace->batch, pace->slots - self->sent % pace->slots);
+    full = FY_MIN(full, self->pieces);
+    int64_t stop = FY_MIN(ready, full);
+    if (stop == self->sent || in_flight >= (stop == full ? pace->depth : 2))
+        return FERRY_OK;
+
+    fy_queue *queue = self->ring->queues[self->batches_sent % pace->queues];
+    int64_t index = self->batches_sent % FY_RING_MARKERS;
+    FERRY_TRY(queue_batch(self, queue, self->sent, stop));
+    FERRY_TRY(self->backend->marker_record(self->ring->markers[index], queue));
+    self->sent = self->batch_stops[index] = stop;
+    self->batches_sent++;
+    return FERRY_OK;
+}
+
+static ferry_status land_batch(pipeline *self)
+{
+    if (self->batches_landed == self->batches_sent)
+        return FERRY_OK;
+    int64_t index = self->batches_landed % FY_RING_MARKERS;
+    bool done;
+    FERRY_TRY(self->backend->marker_query(self->ring->markers[index], &done));
+    if (done) {
+        self->landed = self->batch_stops[index];
+        self->batches_landed++;
+        int64_t open = self->upload ? self->landed + self->pace.slots : self->landed;
+        atomic_store(&self->open, FY_MIN(open, self->pieces));
+    }
+    return FERRY_OK;
+}
+
+static void collect_pieces(pipeline *self)
+{
+    for (;; self->hosted++) {
+        atomic_bool *hosted = &self->hosted_slots[self->hosted % self->pace.slots];
+        if (!atomic_load(hosted))
+            return;
+        atomic_store_explicit(hosted, false, memory_order_relaxed);
+    }
+}
+
+/* Returns when the bus has finished. */
+static ferry_status conduct(pipeline *self)
+{
+    for (unsigned turns = 0; self->landed < self->pieces;) {
+        int64_t before = self->sent + self->landed;
+        collect_pieces(self);
+        FERRY_TRY(send_batch(self));
+        FERRY_TRY(land_batch(self));
+        if (self->sent + self->landed != before ||
+            (atomic_load(&self->lanes) < self->pace.enough_lanes && work_a_piece(self)))
+            turns = 0;
+        else
+            fy_relax(&turns);
+    }
+    return FERRY_OK;
+}
+
+static void run_lane(void *job, int lane)
+{
+    pipeline *self = job;
+    atomic_fetch_add(&self->lanes, 1);
+    if (lane == 0 && (self->status = conduct(self)) != FERRY_OK)
+        atomic_store(&self->abandoned, true);
+    unsigned turns = 0;
+    while (atomic_load(&self->next) < self->pieces && !atomic_load(&self->abandoned)) {
+        if (work_a_piece(self))
+            turns = 0;
+        else
+            fy_relax(&turns);
+    }
+}
+
+static ferry_status run_single_piece(const pipeline *self)
+{
+    if (self->upload)
+        host_piece(self, 0);
+    FERRY_TRY(queue_batch(self, self->ring->queues[0], 0, 1));
+    FERRY_TRY(self->backend->queue_synchronize(self->ring->queues[0]));
+    if (!self->upload)
+        host_piece(self, 0);
+    return FERRY_OK;
+}
+
+static char *find_fresh_destination(const pipeline *self)
+{
+    int64_t offset;
+    if (self->upload || self->packing.size < 2 * (int64_t)FY_HUGE_PAGE ||
+        !fy_packing_is_dense(&self->packing, FY_NEAR, &offset))
+        return NULL;
+    char *start = self->move->dst.host + offset;
+    return fy_page_is_absent(start + self->packing.size / 2) ? start : NULL;
+}
+
+static ferry_status run_pieces(pipeline *self)
+{
+    self->fresh = find_fresh_destination(self);
+    self->hosted = self->sent = self->landed = self->batches_sent = self->batches_landed = 0;
+    atomic_init(&self->next, 0);
+    atomic_init(&self->open, self->upload ? FY_MIN(self->pace.slots, self->pieces) : 0);
+    atomic_init(&self->faulted, 0);
+    atomic_init(&self->lanes, 0);
+    atomic_init(&self->abandoned, false);
+    for (int i = 0; i < self->pace.slots; i++)
+        atomic_init(&self->hosted_slots[i], false);
+    bool shareable = self->upload || fy_plan_is_nested(&self->move->plan);
+    fy_workers_run(FY_TRANSFER_CREW, shareable ? self->pace.lanes : 1, run_lane, self);
+    return self->status;
+}
+
+/* After a failure, so that nothing still uses the ring or the far operand. */
+static void drain(const pipeline *self)
+{
+    FY_QUIETLY();
+    for (int i = 0; i < FY_RING_QUEUES; i++)
+        self->backend->queue_synchronize(self->ring->queues[i]);
+}
+
+ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_is_src)
+{
+    pipeline self;
+    self.move = move;
+    self.backend = work->context->backend;
+    self.upload = near_is_src;
+    fy_move_pack(move, near_is_src, &self.packing);
+    self.pace = fy_choose_pace(&self.packing);
+    self.pieces = fy_divide_up(self.packing.size, self.pace.piece);
+    int64_t offset = 0;
+    self.far_is_dense = fy_packing_is_dense(&self.packing, FY_FAR, &offset);
+    self.far = (near_is_src ? move->dst.address : move->src.address) + (fy_address)offset;
+
+    /* First, or a stalled stream would keep a ring and workers from the thread that can free it. */
+    FERRY_TRY(fy_work_wait(work));
+    FERRY_TRY(fy_ring_take(work->context, &self.ring));
+    if (!self.far_is_dense && !self.pace.zero_copy)
+        self.pace.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
+    ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);
+    if (status != FERRY_OK)
+        drain(&self);
+    fy_ring_return(work->context, self.ring);
+    return status;
+}
