@@ -75,4 +75,21 @@ static inline void fy_quiet_leave(const bool *outer)
 #define FY_QUIETLY() \
     const bool fy_was_quiet_ __attribute__((cleanup(fy_quiet_leave), unused)) = fy_quiet_enter()
 
+static inline fy_call_state fy_callback_enter(void)
+{
+    fy_call_state outer = fy_call;
+    fy_call = (fy_call_state){0};
+    return outer;
+}
+
+static inline void fy_callback_leave(const fy_call_state *outer)
+{
+    fy_call = *outer;
+}
+
+/* Until the scope ends the user's code runs, whose calls report their failures as usual. */
+#define FY_USER_CALLBACK()                                                               \
+    const fy_call_state fy_caller_ __attribute__((cleanup(fy_callback_leave), unused)) = \
+        fy_callback_enter()
+
 #endif

@@ -1,0 +1,12 @@
+library_sources += lib/backend/cpu/backend.c
+library_sources += lib/backend/cpu/cpu.h
+library_sources += lib/backend/cpu/devices.c
+library_sources += lib/backend/cpu/markers.c
+library_sources += lib/backend/cpu/memory.c
+library_sources += lib/backend/cpu/operations.h
+library_sources += lib/backend/cpu/queues.c
+library_sources += lib/backend/cpu/scheduler.c
+library_sources += lib/backend/cpu/scheduler.h
+library_sources += lib/backend/cpu/shared.c
+library_sources += lib/backend/cpu/shared.h
+library_sources += lib/backend/cpu/tasks.c

@@ -1,0 +1,59 @@
+/* The CPU back end: what its parts share. Device memory is host memory, and an address a pointer.
+ */
+#ifndef FY_CPU_H
+#define FY_CPU_H
+
+#include "backend/backend.h"
+#include "base/error.h"
+
+typedef struct fy_cpu_settings {
+    int device_count;
+    size_t memory; /* of each device */
+    bool checking; /* poison fresh memory, and hold queued work until it is asked for */
+} fy_cpu_settings;
+
+/* Constant once the back end has started. */
+extern fy_cpu_settings fy_cpu;
+
+typedef struct fy_cpu_engine {
+    int device;
+    /* Under the scheduler's lock. */
+    struct fy_cpu_queue *legacy;
+    ferry_status fault; /* the first that has not been reported */
+    char fault_text[FY_MESSAGE_SIZE];
+} fy_cpu_engine;
+
+static inline char *fy_cpu_pointer(fy_address address)
+{
+    return (char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The start of a piece of queued work, in one block from fy_calloc() that the queue frees. */
+typedef struct fy_cpu_task fy_cpu_task;
+struct fy_cpu_task {
+    /* Runs with no lock held. A failure, with its message, is reported once, at the next wait. */
+    ferry_status (*run)(fy_cpu_task *self);
+    bool brief; /* costs less than waking a thread, so the caller runs it if nothing is ahead */
+
+    /* The scheduler's. */
+    ferry_status earlier_fault;
+    fy_cpu_task *next;
+    uint64_t serial;
+    int64_t held_until;
+    struct fy_cpu_fence *awaits, *signals;
+};
+
+/* Queues a task, which runs exactly once. On failure it has been freed, and has not run. */
+FERRY_CHECKED ferry_status fy_cpu_submit(fy_queue *queue, fy_cpu_task *task);
+
+/* Memory that a kernel may touch. */
+typedef struct fy_cpu_region {
+    fy_address start;
+    size_t size; /* exactly what the user asked for */
+    bool writable;
+} fy_cpu_region;
+
+/* Finds the allocation that holds `address`. Takes a lock, so kernels remember the answer. */
+bool fy_cpu_find_region(fy_address address, fy_cpu_region *out);
+
+#endif
