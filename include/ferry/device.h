@@ -68,6 +68,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_device_compute_capability(const ferry
 FERRY_API FERRY_CHECKED ferry_status ferry_device_attribute(const ferry_device *self,
                                                             const char *name, int *out);
 
+/** Whether ferry has the device's context open. Asking does not open it. */
+FERRY_API bool ferry_device_is_open(const ferry_device *self);
+
 /** The device with this UUID, which is its identity in every process, or a RuntimeError. */
 FERRY_API FERRY_CHECKED ferry_status ferry_device_from_identity(const char *uuid,
                                                                 ferry_device **out);

@@ -37,13 +37,15 @@ struct ferry_context {
     struct fy_pool *pool;
     _Atomic(fy_attachment *) staging;
     _Atomic uint64_t peers; /* a bit for each device whose memory its kernels can use */
-    atomic_int deferrals;   /* of clean-up */
+    atomic_int manager_state;
+    atomic_int deferrals; /* of clean-up */
 
     /* Under the ledger's lock. */
     fy_timeline *timelines;
     fy_resource *retired; /* released, but perhaps still in use */
     atomic_size_t retired_count;
     uint64_t retirements; /* ever */
+    uint64_t drained;     /* how many of those came before the latest wait for the whole device */
 };
 
 extern const fy_class fy_device_class;
@@ -59,6 +61,12 @@ FERRY_CHECKED ferry_status fy_context_resolve(ferry_context *context, ferry_cont
 /* The same for a call with both: a NULL context is the stream's, if there is a stream. */
 FERRY_CHECKED ferry_status fy_context_resolve_with(ferry_context *context, ferry_stream *stream,
                                                    ferry_context **out);
+
+/* Waits for the whole device, and disposes of what was retired. It is idle even after a failure. */
+FERRY_CHECKED ferry_status fy_context_wait(ferry_context *self);
+
+/* Returns the pools' free blocks and idle staging memory to the system, unless that is deferred. */
+void fy_context_purge(ferry_context *self);
 
 /* True in a child forked after the back end started. Destructors then leave the driver alone. */
 bool fy_driver_is_forked(void);

@@ -22,8 +22,7 @@ struct fy_block {
     fy_range range; /* pinned memory has a device address too; pageable memory has only `host` */
     ferry_finalizer *finalizer;
     void *owner;
-    bool pooled;
-    fy_block *next_free, *older, *newer; /* in the pool */
+    fy_block *next_free; /* in the pool */
 };
 
 extern const fy_class fy_memory_class;

@@ -31,9 +31,10 @@ struct fy_resource {
     const fy_resource_class *type;
     atomic_bool dead;    /* unpinned */
     atomic_bool exposed; /* other code has its address */
+    bool declared;       /* and has said on which streams it uses it */
     fy_use *uses;
     size_t use_count, use_capacity;
-    fy_use allocation; /* where a stream-ordered block becomes usable; the timeline is in `uses` */
+    fy_use allocation; /* where a stream-ordered block becomes usable */
     uint64_t retirement;
     fy_resource *next_retired;
 };
@@ -43,6 +44,32 @@ void fy_resource_retire(fy_resource *self, ferry_context *context);
 
 /* Frees the bookkeeping, in `dispose`. */
 void fy_resource_finish(fy_resource *self);
+
+/* Forgets the uses of a resource that will be handed out again. */
+void fy_resource_reset(fy_resource *self);
+
+/* Disposes of the context's retired resources whose uses are over. It does not wait. */
+void fy_resources_sweep(ferry_context *context);
+
+/* The same after a wait for the whole device, begun when `retirements` had been made. */
+void fy_resources_sweep_drained(ferry_context *context, uint64_t retirements);
+
+/* Takes back a retired resource that `fits`, and is in use on `timeline` alone. Or NULL. */
+fy_resource *fy_resources_reclaim(ferry_context *context, const fy_timeline *timeline,
+                                  bool (*fits)(const fy_resource *resource, const void *wanted),
+                                  const void *wanted);
+
+/* The timeline's entry, which fy_work_admit() has made. Needs the ledger's lock. */
+static inline fy_use *fy_resource_find_use(const fy_resource *self, const fy_timeline *timeline)
+{
+    for (size_t i = 0; i < self->use_count; i++)
+        if (self->uses[i].timeline == timeline)
+            return &self->uses[i];
+    return NULL;
+}
+
+/* Adds an entry for the timeline. Needs the ledger's lock. */
+FERRY_CHECKED ferry_status fy_resource_add_use(fy_resource *self, fy_timeline *timeline);
 
 /* Waits for every queued use. */
 FERRY_CHECKED ferry_status fy_resource_wait(fy_resource *self);

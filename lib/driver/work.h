@@ -34,6 +34,11 @@ typedef struct fy_work {
 FERRY_CHECKED ferry_status fy_work_begin(fy_work *work, ferry_context *context,
                                          ferry_stream *stream);
 
+/* The same for a call that has only a stream. The caller releases `*context`, even after a failure.
+ */
+FERRY_CHECKED ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context,
+                                           fy_work *work);
+
 /* Before queueing: refuses dead memory, orders the queue after stream-ordered allocations, and
  * makes room for the tickets. NULL entries and repeats are fine, here and below. */
 FERRY_CHECKED ferry_status fy_work_admit(const fy_work *work, fy_resource *const *resources,
