@@ -29,3 +29,5 @@ check: all
 	@test -n '$(CHECK_LIBS)' || { echo 'Install the Check library and configure again.' >&2; exit 1; }
 	@rm -f $(TEST_LOGS); $(MAKE) $(AM_MAKEFLAGS) check-am; status=$$?; \
 	$(AWK) -f $(srcdir)/tests/support/summary.awk $(TEST_LOGS) && exit $$status
+support_sources += tests/support/gate.c
+support_sources += tests/support/gate.h
