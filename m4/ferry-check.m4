@@ -13,4 +13,5 @@ AC_DEFUN([FERRY_CHECK], [
           CHECK_LIBS=`$PKG_CONFIG --libs check`],
         [have_check=no])
   AC_MSG_RESULT([$have_check])
+  AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 ])

@@ -6,4 +6,6 @@ enum {
     EXIT_USAGE = 2
 };
 
+int command_info(int argc, char **argv);
+
 #endif

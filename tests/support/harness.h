@@ -75,6 +75,12 @@ bool test_on_gpu(void);
 /* Ends the test, and counts it as skipped. Scoped releases do not run, so call it early. */
 _Noreturn void test_skip(const char *reason);
 
+/* For a TEST_ALONE: chooses the CPU back end, with that many devices. */
+void test_use_cpu_devices(int count);
+
+/* Holds a stream back for a moment, so that work which fails to wait for it goes wrong. */
+void test_delay(ferry_stream *stream);
+
 /* The seed of random tests: FERRY_TEST_SEED, or a fixed one. */
 uint64_t test_seed(void);
 

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/harness.h"
@@ -18,13 +19,44 @@ static char scratch[PATH_MAX];
 
 const char *test_find_backend(void)
 {
-    const char *name = getenv("FERRY_BACKEND");
-    return name ? name : "cpu";
+    static const char *const names[] = {"none", "cpu", "cuda"};
+    static const char *found;
+    if (found)
+        return found;
+
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!ferry_is_available() ? 0 : ferry_cuda_error() ? 1 : 2);
+    int status = 0;
+    bool answered = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status);
+    found = names[answered && WEXITSTATUS(status) <= 2 ? WEXITSTATUS(status) : 0];
+    return found;
 }
 
 bool test_on_gpu(void)
 {
     return strcmp(test_find_backend(), "cuda") == 0;
+}
+
+void test_use_cpu_devices(int count)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", count);
+    setenv("FERRY_CPU_DEVICES", text, 1);
+    CK_OK(ferry_select_backend("cpu"));
+}
+
+static void nap(ferry_stream *stream, ferry_status status, void *argument)
+{
+    (void)stream;
+    (void)status;
+    (void)argument;
+    usleep(30 * 1000);
+}
+
+void test_delay(ferry_stream *stream)
+{
+    CK_OK(ferry_stream_add_callback(stream, nap, NULL));
 }
 
 void test_fail_call(const char *file, int line, const char *call, ferry_status got,

@@ -25,9 +25,16 @@ EXTRA_DIST += tests/support/run-script
 EXTRA_DIST += tests/support/summary.awk
 
 # Automake counts programs. This adds the count of the tests inside them, even after a failure.
-check: all
-	@test -n '$(CHECK_LIBS)' || { echo 'Install the Check library and configure again.' >&2; exit 1; }
-	@rm -f $(TEST_LOGS); $(MAKE) $(AM_MAKEFLAGS) check-am; status=$$?; \
+check-TESTS:
+	@rm -f $(TEST_LOGS) $(TEST_LOGS:.log=.trs) $(TEST_SUITE_LOG)
+	@$(MAKE) $(AM_MAKEFLAGS) $(TEST_SUITE_LOG); status=$$?; \
 	$(AWK) -f $(srcdir)/tests/support/summary.awk $(TEST_LOGS) && exit $$status
+
+if !HAVE_CHECK
+check_DATA += missing-check
+missing-check:
+	@echo 'The tests need the Check library: install it, and run configure again.' >&2; exit 1
+endif
 support_sources += tests/support/gate.c
 support_sources += tests/support/gate.h
+EXTRA_DIST += tests/support/assert.sh

@@ -1,0 +1,31 @@
+#!/bin/sh
+# `ferry info` names the back end, the reason for it and each device.
+. "$FERRY_SOURCE_DIR/tests/support/assert.sh"
+ferry=$FERRY_BUILD_DIR/tools/ferry
+
+exits 0 "$ferry" info
+printed '^back end: (cpu|cuda)$'
+printed '^reason: .'
+printed '^  compute capability +[0-9]+\.[0-9]$'
+printed '^  UUID +GPU-[0-9a-f-]{36}$'
+
+exits 0 env FERRY_BACKEND=cpu FERRY_CPU_DEVICES=3 FERRY_CPU_MEMORY=67108864 "$ferry" info
+printed '^back end: cpu$'
+printed '^reason: .*FERRY_BACKEND'
+printed '^device 2: '
+printed '64 MiB free of 64$'
+
+exits 1 env FERRY_BACKEND=abacus "$ferry" info
+printed '^back end: none$'
+printed '^reason: .*abacus'
+
+exits 0 "$ferry" --version
+printed '^ferry [0-9]+\.[0-9]+\.[0-9]+$'
+exits 0 "$ferry" --help
+printed '^  info '
+exits 2 "$ferry"
+printed '^usage: '
+exits 2 "$ferry" inf
+printed "unknown command 'inf'"
+exits 2 "$ferry" info now
+printed "unexpected argument 'now'"
