@@ -1,0 +1,166 @@
+#include "backend/cuda/operations.h"
+#include "base/alloc.h"
+
+/* The contexts of open engines, by device, so that the usual current context is known at a glance.
+ */
+static _Atomic(CUcontext) primaries[FY_MAX_DEVICES];
+
+/* By number, since not every toolkit names them all. */
+static bool kills_context(CUresult result)
+{
+    switch ((int)result) {
+    case 214: /* ECC_UNCORRECTABLE */
+    case 226: /* CONTAINED */
+    case 700: /* ILLEGAL_ADDRESS */
+    case 702: /* LAUNCH_TIMEOUT */
+    case 710: /* ASSERT */
+    case 714: /* HARDWARE_STACK_ERROR */
+    case 715: /* ILLEGAL_INSTRUCTION */
+    case 716: /* MISALIGNED_ADDRESS */
+    case 717: /* INVALID_ADDRESS_SPACE */
+    case 718: /* INVALID_PC */
+    case 719: /* LAUNCH_FAILED */
+    case 721: /* TENSOR_MEMORY_LEAK */
+    case 810: /* MPS_CLIENT_TERMINATED */
+    case 911: /* EXTERNAL_DEVICE */
+        return true;
+    default:
+        return false;
+    }
+}
+
+ferry_status fy_cuda_report(fy_cuda_engine *self, const char *call, CUresult result)
+{
+    if (result == CUDA_SUCCESS)
+        return FERRY_OK;
+    if (kills_context(result))
+        atomic_compare_exchange_strong(&self->fault, &(CUresult){CUDA_SUCCESS}, result);
+    return fy_cuda_fail(call, result);
+}
+
+bool fy_cuda_enter(fy_cuda_engine *self)
+{
+    CUresult fault = atomic_load_explicit(&self->fault, memory_order_relaxed);
+    if (fault != CUDA_SUCCESS)
+        return fy_cuda_check("the context was lost to an earlier fault", fault) == FERRY_OK;
+    CUresult result = fy_cuda.CtxPushCurrent(self->context);
+    return fy_cuda_report(self, "cuCtxPushCurrent", result) == FERRY_OK;
+}
+
+ferry_status fy_cuda_leave(fy_cuda_engine *self, const char *call, CUresult result)
+{
+    /* This cannot fail after a push, and must not hide that the call has had its effect. */
+    fy_cuda.CtxPopCurrent(&(CUcontext){NULL});
+    return fy_cuda_report(self, call, result);
+}
+
+static ferry_status is_primary(CUcontext context, CUdevice device, bool *out)
+{
+    unsigned flags = 0;
+    int active = 0;
+    CUcontext primary = NULL;
+    FERRY_TRY(FY_CUDA_PLAIN(DevicePrimaryCtxGetState, device, &flags, &active));
+    /* Retaining an inactive one would create it. */
+    if (active) {
+        FERRY_TRY(FY_CUDA_PLAIN(DevicePrimaryCtxRetain, &primary, device));
+        fy_cuda.DevicePrimaryCtxRelease(device);
+    }
+    *out = primary == context;
+    return FERRY_OK;
+}
+
+static ferry_status identify_current(CUcontext current, int *out)
+{
+    CUdevice device = 0;
+    CUresult result = fy_cuda.CtxGetDevice(&device);
+    if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return FERRY_OK;
+    FERRY_TRY(fy_cuda_check("cuCtxGetDevice", result));
+
+    bool primary = false;
+    FERRY_TRY(is_primary(current, device, &primary));
+    if (!primary)
+        return FY_FAIL(FERRY_RUNTIME_ERROR,
+                       "the current CUDA context %p is a non-primary context of device %d",
+                       (void *)current, device);
+    *out = device;
+    return FERRY_OK;
+}
+
+ferry_status fy_cuda_active_device(int *out)
+{
+    CUcontext current = NULL;
+    *out = -1;
+    FERRY_TRY(FY_CUDA_PLAIN(CtxGetCurrent, &current));
+    if (!current)
+        return FERRY_OK;
+    for (int id = 0; id < FY_MAX_DEVICES; id++) {
+        if (atomic_load_explicit(&primaries[id], memory_order_relaxed) == current) {
+            *out = id;
+            return FERRY_OK;
+        }
+    }
+    return identify_current(current, out);
+}
+
+ferry_status fy_cuda_open(int device, fy_engine **out)
+{
+    fy_cuda_engine *self = fy_calloc(1, sizeof *self);
+    if (!self)
+        return FERRY_MEMORY_ERROR;
+    self->id = device;
+    ferry_status status = FY_CUDA_PLAIN(DeviceGet, &self->device, device);
+    if (status == FERRY_OK)
+        status = FY_CUDA_PLAIN(DevicePrimaryCtxRetain, &self->context, self->device);
+    if (status != FERRY_OK) {
+        free(self);
+        return status;
+    }
+
+    status = fy_cuda_load_kernels(self);
+    if (status != FERRY_OK) {
+        fy_cuda_close((fy_engine *)self);
+        return status;
+    }
+    atomic_store(&primaries[device], self->context);
+    *out = (fy_engine *)self;
+    return FERRY_OK;
+}
+
+void fy_cuda_close(fy_engine *engine)
+{
+    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    atomic_store(&primaries[self->id], NULL);
+    fy_cuda_unload_kernels(self);
+    fy_cuda.DevicePrimaryCtxRelease(self->device);
+    free(self);
+}
+
+ferry_status fy_cuda_synchronize(fy_engine *engine)
+{
+    return FY_CUDA_IN(fy_cuda_engine_of(engine), CtxSynchronize, fy_cuda.CtxSynchronize());
+}
+
+ferry_status fy_cuda_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes)
+{
+    return FY_CUDA_CALL(fy_cuda_engine_of(engine), MemGetInfo, free_bytes, total_bytes);
+}
+
+static CUresult enable_once(CUcontext peer)
+{
+    CUresult result = fy_cuda.CtxEnablePeerAccess(peer, 0);
+    return result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ? CUDA_SUCCESS : result;
+}
+
+ferry_status fy_cuda_enable_peer(fy_engine *engine, fy_engine *peer)
+{
+    return FY_CUDA_IN(fy_cuda_engine_of(engine), CtxEnablePeerAccess,
+                      enable_once(fy_cuda_engine_of(peer)->context));
+}
+
+ferry_status fy_cuda_profile(fy_engine *engine, bool on)
+{
+    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    return on ? FY_CUDA_IN(self, ProfilerStart, fy_cuda.ProfilerStart())
+              : FY_CUDA_IN(self, ProfilerStop, fy_cuda.ProfilerStop());
+}

@@ -1,0 +1,135 @@
+/* The kernels of a user's module. A kernel's detail is its engine. */
+#include <string.h>
+
+#include "backend/cuda/program.h"
+#include "base/alloc.h"
+#include "base/arithmetic.h"
+
+/* The driver has no count of parameters: it refuses the index after the last. */
+static CUresult probe_parameter(CUfunction function, size_t index, size_t *size, bool *found)
+{
+    size_t offset = 0;
+    CUresult result = fy_cuda.FuncGetParamInfo(function, index, &offset, size);
+    *found = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_INVALID_VALUE ? CUDA_SUCCESS : result;
+}
+
+static ferry_status ask_for_parameters(fy_cuda_engine *engine, CUfunction function,
+                                       fy_signature *signature)
+{
+    for (;;) {
+        size_t size = 0;
+        bool found = false;
+        FERRY_TRY(FY_CUDA_IN(engine, FuncGetParamInfo,
+                             probe_parameter(function, signature->count, &size, &found)));
+        if (!found)
+            return FERRY_OK;
+        FERRY_TRY(fy_signature_add_parameter(signature, size));
+    }
+}
+
+static ferry_status recall_parameters(const fy_signatures *known, const char *name,
+                                      fy_signature *signature, bool *found)
+{
+    for (const fy_signature *each = known->items;
+         each && each < known->items + known->count && !*found; each++) {
+        *found = strcmp(each->name, name) == 0;
+        for (size_t i = 0; *found && i < each->count; i++)
+            FERRY_TRY(fy_signature_add_parameter(signature, each->sizes[i]));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status find_parameters(const fy_cuda_program *program, const char *name,
+                                    fy_kernel *kernel)
+{
+    fy_signature signature = {0};
+    bool found = fy_cuda_describes_kernels();
+    ferry_status status = found ? ask_for_parameters(program->engine, kernel->handle, &signature)
+                                : recall_parameters(&program->kernels, name, &signature, &found);
+    if (status != FERRY_OK) {
+        free(signature.sizes);
+        return status;
+    }
+    kernel->parameter_count = found ? (int)signature.count : -1;
+    kernel->parameter_sizes = signature.sizes;
+    return FERRY_OK;
+}
+
+static ferry_status find_attributes(fy_cuda_engine *engine, fy_kernel *kernel)
+{
+    static const CUfunction_attribute names[] = {
+        [FERRY_FUNCTION_REGS] = CU_FUNC_ATTRIBUTE_NUM_REGS,
+        [FERRY_FUNCTION_SHARED] = CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+        [FERRY_FUNCTION_LOCAL] = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+        [FERRY_FUNCTION_CONST] = CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
+        [FERRY_FUNCTION_MAX_THREADS] = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK};
+    for (size_t i = 0; i < FY_COUNT(names); i++)
+        FERRY_TRY(FY_CUDA_CALL(engine, FuncGetAttribute, &kernel->attributes[i], names[i],
+                               kernel->handle));
+    return FERRY_OK;
+}
+
+/* Raising the limit costs a launch that uses less nothing, so it is done once, for all of them. */
+static ferry_status allow_all_shared_memory(fy_cuda_engine *engine, fy_kernel *kernel)
+{
+    int limit = 0;
+    FERRY_TRY(FY_CUDA_PLAIN(DeviceGetAttribute, &limit,
+                            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, engine->device));
+    limit -= kernel->attributes[FERRY_FUNCTION_SHARED];
+    kernel->attributes[FERRY_FUNCTION_MAX_DYNAMIC_SHARED] = limit;
+    return FY_CUDA_CALL(engine, FuncSetAttribute, kernel->handle,
+                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
+}
+
+/* cuModuleGetFunction also loads the kernel, so that its first launch does not have to. */
+ferry_status fy_cuda_find_kernel(fy_program *program, const char *name, fy_kernel *out)
+{
+    const fy_cuda_program *self = (fy_cuda_program *)program;
+    CUresult result = CUDA_SUCCESS;
+    CUfunction function = NULL;
+    ferry_status status =
+        FY_CUDA_ASK(self->engine, &result, ModuleGetFunction, &function, self->module, name);
+    FERRY_TRY(result == CUDA_ERROR_NOT_FOUND ? FERRY_KEY_ERROR : status);
+
+    out->detail = self->engine;
+    out->handle = function;
+    FERRY_TRY(find_attributes(self->engine, out));
+    FERRY_TRY(allow_all_shared_memory(self->engine, out));
+    return find_parameters(self, name, out);
+}
+
+ferry_status fy_cuda_set_cache(const fy_kernel *kernel, ferry_cache_preference preference)
+{
+    static const CUfunc_cache choices[] = {[FERRY_PREFER_NONE] = CU_FUNC_CACHE_PREFER_NONE,
+                                           [FERRY_PREFER_SHARED] = CU_FUNC_CACHE_PREFER_SHARED,
+                                           [FERRY_PREFER_CACHE] = CU_FUNC_CACHE_PREFER_L1,
+                                           [FERRY_PREFER_EQUAL] = CU_FUNC_CACHE_PREFER_EQUAL};
+    return FY_CUDA_CALL(kernel->detail, FuncSetCacheConfig, kernel->handle, choices[preference]);
+}
+
+ferry_status fy_cuda_set_carveout(const fy_kernel *kernel, int percent)
+{
+    return FY_CUDA_CALL(kernel->detail, FuncSetAttribute, kernel->handle,
+                        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
+}
+
+ferry_status fy_cuda_occupancy(const fy_kernel *kernel, int threads, size_t shared, int *out)
+{
+    return FY_CUDA_CALL(kernel->detail, OccupancyMaxActiveBlocksPerMultiprocessor, out,
+                        kernel->handle, threads, shared);
+}
+
+ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
+{
+    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
+    const unsigned *grid = launch->grid;
+    const unsigned *block = launch->block;
+    if (launch->cooperative)
+        return FY_CUDA_CALL(on->engine, LaunchCooperativeKernel, kernel->handle, grid[0], grid[1],
+                            grid[2], block[0], block[1], block[2], launch->shared, on->stream,
+                            launch->values);
+    return FY_CUDA_CALL(on->engine, LaunchKernel, kernel->handle, grid[0], grid[1], grid[2],
+                        block[0], block[1], block[2], launch->shared, on->stream, launch->values,
+                        NULL);
+}
