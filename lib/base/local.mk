@@ -18,3 +18,5 @@ library_sources += lib/base/intervals.c
 library_sources += lib/base/intervals.h
 library_sources += lib/base/thread.c
 library_sources += lib/base/thread.h
+library_sources += lib/base/file.c
+library_sources += lib/base/file.h

@@ -71,7 +71,7 @@ static ferry_status start(const fy_backend *backend, bool *absent)
 
 static ferry_status start_cuda(bool *absent)
 {
-#ifdef FY_HAVE_CUDA_BACKEND
+#ifdef FY_HAVE_CUDA
     return start(&fy_cuda_backend, absent);
 #else
     *absent = true;

@@ -1,0 +1,60 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+static ferry_status unreadable(const char *path)
+{
+    char reason[128];
+    return FY_FAIL(FERRY_OS_ERROR, "cannot read %s: %s", path,
+                   strerror_r(errno, reason, sizeof reason));
+}
+
+static ferry_status read_all(int file, const char *path, size_t limit, char **data, size_t *size)
+{
+    struct stat facts;
+    if (fstat(file, &facts) != 0)
+        return unreadable(path);
+    /* The size is only a hint: a pipe has none, and a file may grow. */
+    uint64_t expected = S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
+    size_t capacity = 0;
+    while (expected <= limit) {
+        FERRY_TRY(fy_reserve(data, &capacity, (size_t)expected + 4 * FY_KIB, 1));
+        ssize_t count = read(file, *data + *size, capacity - *size);
+        if (count == 0) {
+            (*data)[*size] = 0;
+            return FERRY_OK;
+        }
+        if (count < 0 && errno != EINTR)
+            return unreadable(path);
+        *size += count > 0 ? (size_t)count : 0;
+        expected = FY_MAX(expected, *size);
+    }
+    return FY_FAIL(FERRY_VALUE_ERROR, "%s is larger than the limit of %zu MiB", path,
+                   limit / FY_MIB);
+}
+
+ferry_status fy_read_file(const char *path, size_t limit, char **data, size_t *size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return unreadable(path);
+    char *block = NULL;
+    size_t used = 0;
+    ferry_status status = read_all(file, path, limit, &block, &used);
+    close(file);
+    if (status != FERRY_OK) {
+        free(block);
+        return status;
+    }
+    *data = block;
+    *size = used;
+    return FERRY_OK;
+}
