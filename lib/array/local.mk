@@ -1,4 +1,3 @@
-library_sources += lib/array/argument.c
 pkginclude_HEADERS += include/ferry/array.h
 pkginclude_HEADERS += include/ferry/array_ipc.h
 pkginclude_HEADERS += include/ferry/copy.h
