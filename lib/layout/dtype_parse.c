@@ -12,7 +12,7 @@ typedef struct draft {
     ferry_field *fields;
     size_t count, capacity;
     size_t position; /* of the entry being read, in one of a dictionary's lists */
-    size_t itemsize;
+    size_t itemsize, alignment;
     bool aligned;
     unsigned seen; /* a dictionary's keys */
 } draft;
@@ -104,8 +104,10 @@ static ferry_status scan_list_entry(void *state)
     FERRY_TRY(fy_scan_expect(scanner, ","));
     FERRY_TRY(scan_format(self->parser, true, field));
     FERRY_TRY(fy_field_size(field, &field->size));
-    field->offset = self->itemsize;
-    self->itemsize += field->size;
+    size_t alignment = self->parser->aligned ? field->dtype->alignment : 1;
+    self->alignment = FY_MAX(self->alignment, alignment);
+    field->offset = fy_round_up(self->itemsize, alignment);
+    self->itemsize = field->offset + field->size;
     if (self->itemsize > FY_MAX_ITEMSIZE)
         return FY_FAIL(FERRY_VALUE_ERROR, "a record is over the limit of %d bytes",
                        FY_MAX_ITEMSIZE);
@@ -179,20 +181,33 @@ static ferry_status scan_dictionary_entry(void *state)
     return FERRY_OK;
 }
 
-static ferry_status scan_record(fy_dtype_parser *parser, ferry_dtype **out)
+static ferry_status make_record(const draft *self, unsigned rules, ferry_dtype **out)
+{
+    return fy_dtype_make_record((int)self->count, self->fields, self->itemsize,
+                                rules | (self->parser->aligned ? FY_FIELDS_ALIGNED : 0), out);
+}
+
+static ferry_status scan_list(fy_dtype_parser *parser, ferry_dtype **out)
+{
+    __attribute__((cleanup(clear_draft))) draft self = {.parser = parser, .alignment = 1};
+    FERRY_TRY(fy_scan_sequence(parser->scanner, "[]", scan_list_entry, &self));
+    self.itemsize = fy_round_up(self.itemsize, self.alignment);
+    return make_record(&self, 0, out);
+}
+
+static ferry_status scan_dictionary(fy_dtype_parser *parser, ferry_dtype **out)
 {
     __attribute__((cleanup(clear_draft))) draft self = {.parser = parser};
-    unsigned rules = 0;
-    if (fy_scan_peek(parser->scanner) == '[') {
-        FERRY_TRY(fy_scan_sequence(parser->scanner, "[]", scan_list_entry, &self));
-    } else {
-        FERRY_TRY(fy_scan_sequence(parser->scanner, "{}", scan_dictionary_entry, &self));
-        if (!(self.seen & 1U << NAMES) || !(self.seen & 1U << FORMATS))
-            return FY_FAIL(FERRY_VALUE_ERROR, "a record's dictionary needs names and formats");
-        rules = (self.seen & 1U << OFFSETS ? 0 : FY_FIELDS_IN_TURN) |
-                (self.aligned ? FY_FIELDS_ALIGNED : 0);
-    }
-    return fy_dtype_make_record((int)self.count, self.fields, self.itemsize, rules, out);
+    fy_scanner from_start = *parser->scanner;
+    FERRY_TRY(fy_scan_sequence(parser->scanner, "{}", scan_dictionary_entry, &self));
+    if (!(self.seen & 1U << NAMES) || !(self.seen & 1U << FORMATS))
+        return FY_FAIL(FERRY_VALUE_ERROR, "a record's dictionary needs names and formats");
+    if (!self.aligned || parser->aligned)
+        return make_record(&self, self.seen & 1U << OFFSETS ? 0 : FY_FIELDS_IN_TURN, out);
+
+    /* The key holds for the records inside too, which have been read without it. */
+    fy_dtype_parser aligned = {.scanner = &from_start, .aligned = true, .depth = parser->depth};
+    return scan_dictionary(&aligned, out);
 }
 
 static ferry_status scan_word(fy_dtype_parser *parser, ferry_dtype **out)
@@ -219,7 +234,7 @@ ferry_status fy_scan_dtype(fy_dtype_parser *parser, ferry_dtype **out)
         return FY_FAIL(FERRY_VALUE_ERROR, "records are nested more than %d deep",
                        FERRY_MAX_NESTING);
     parser->depth++;
-    ferry_status status = scan_record(parser, out);
+    ferry_status status = next == '[' ? scan_list(parser, out) : scan_dictionary(parser, out);
     parser->depth--;
     return status;
 }

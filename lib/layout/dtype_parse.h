@@ -10,6 +10,7 @@ typedef struct fy_dtype_parser {
     /* Gives a map of what must be swapped: the parts in this machine's order become padding. */
     bool foreign_only;
     bool saw_foreign; /* some part has the other byte order, which the result does not show */
+    bool aligned;     /* records are padded as C pads them */
     int depth;
 } fy_dtype_parser;
 

@@ -1,0 +1,26 @@
+array_test_support = tests/array/support.c tests/array/support.h
+
+check_suites += tests/array/arrays
+tests_array_arrays_SOURCES = $(array_test_support)
+tests_array_arrays_SOURCES += tests/array/copies.c
+tests_array_arrays_SOURCES += tests/array/dtypes.c
+tests_array_arrays_SOURCES += tests/array/elements.c
+tests_array_arrays_SOURCES += tests/array/files.c
+tests_array_arrays_SOURCES += tests/array/helpers.c
+tests_array_arrays_SOURCES += tests/array/making.c
+tests_array_arrays_SOURCES += tests/array/streams.c
+tests_array_arrays_SOURCES += tests/array/values.c
+tests_array_arrays_SOURCES += tests/array/views.c
+
+check_suites += tests/array/chains
+tests_array_chains_SOURCES = $(array_test_support)
+tests_array_chains_SOURCES += tests/array/chains.c
+tests_array_chains_SOURCES += tests/array/model.c
+tests_array_chains_SOURCES += tests/array/model.h
+
+check_suites += tests/array/huge
+tests_array_huge_SOURCES = $(array_test_support) tests/array/huge.c
+
+check_scripts += tests/array/test_npy.py
+check_scripts += tests/array/test_views.py
+EXTRA_DIST += tests/array/binding.py

@@ -1,0 +1,14 @@
+library_sources += lib/driver/transfer/device.c
+library_sources += lib/driver/transfer/fill.c
+library_sources += lib/driver/transfer/host.c
+library_sources += lib/driver/transfer/move.h
+library_sources += lib/driver/transfer/pace.c
+library_sources += lib/driver/transfer/pace.h
+library_sources += lib/driver/transfer/peer.c
+library_sources += lib/driver/transfer/raw.c
+library_sources += lib/driver/transfer/ring.c
+library_sources += lib/driver/transfer/ring.h
+library_sources += lib/driver/transfer/route.c
+library_sources += lib/driver/transfer/side.c
+library_sources += lib/driver/transfer/staged.c
+library_sources += lib/driver/transfer/transfer.h
