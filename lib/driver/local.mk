@@ -33,3 +33,4 @@ pkginclude_HEADERS += include/ferry/ipc.h
 pkginclude_HEADERS += include/ferry/memory.h
 pkginclude_HEADERS += include/ferry/stream.h
 pkginclude_HEADERS += include/ferry/transfer.h
+library_sources += lib/driver/ipc.c
