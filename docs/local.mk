@@ -1,1 +1,4 @@
 dist_doc_DATA += docs/arrays.md
+dist_doc_DATA += docs/hsa.md
+dist_doc_DATA += docs/interop.md
+dist_man_MANS = docs/man/ferry.1 docs/man/ferry-export.1

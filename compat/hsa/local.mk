@@ -1,0 +1,14 @@
+pkginclude_HEADERS += include/ferry/hsa.h
+pkginclude_HEADERS += include/ferry/hsa_agent.h
+pkginclude_HEADERS += include/ferry/hsa_array.h
+pkginclude_HEADERS += include/ferry/hsa_launch.h
+pkginclude_HEADERS += include/ferry/hsa_memory.h
+pkginclude_HEADERS += include/ferry/hsa_stream.h
+library_sources += compat/hsa/agent.c
+library_sources += compat/hsa/agent.h
+library_sources += compat/hsa/array.c
+library_sources += compat/hsa/copy.c
+library_sources += compat/hsa/mempool.c
+library_sources += compat/hsa/register.c
+library_sources += compat/hsa/signal.c
+library_sources += compat/hsa/stream.c

@@ -1,0 +1,4 @@
+check_suites += tests/hsa/hsa
+tests_hsa_hsa_SOURCES = tests/hsa/agents.c
+tests_hsa_hsa_SOURCES += tests/hsa/arrays.c
+tests_hsa_hsa_SOURCES += tests/hsa/common.h

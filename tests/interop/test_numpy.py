@@ -33,7 +33,7 @@ def test_a_view_goes_in_and_out_without_a_copy(view, versioned):
         assert (again.ctypes.data, again.strides) == (original.ctypes.data, original.strides)
 
 
-@pytest.mark.parametrize("dtype", "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split())
+@pytest.mark.parametrize("dtype", "?bhiqBHIQefdFD")
 def test_each_dtype_survives_the_device(dtype):
     original = np.arange(7).astype(dtype)
     back = Array("ferry_to_host", to_device(original), None)
