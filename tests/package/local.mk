@@ -1,0 +1,3 @@
+check_scripts += tests/package/headers.sh
+check_scripts += tests/package/install.sh
+EXTRA_DIST += tests/package/outside
