@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,6 +12,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/thread.h"
 
 enum {
     SPIN_NANOSECONDS = 200000, /* a few times what it costs to sleep and be woken */
@@ -223,17 +223,12 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* Starts as many of `count` threads as will start. They leave signals to the program's own. */
+/* Starts as many of `count` threads as will start. */
 static void hire(team *self, int count)
 {
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV); /* a fault in the caller's memory is still theirs to handle */
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    for (pthread_t thread; count > 0 && pthread_create(&thread, NULL, serve, self) == 0; count--)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    FY_QUIETLY();
+    while (count > 0 && fy_thread_start(serve, self) == FERRY_OK)
+        count--;
     lock(self);
     self->threads -= count;
     pthread_mutex_unlock(&self->lock);

@@ -1,0 +1,3 @@
+check_suites += tests/layout/plans
+tests_layout_plans_SOURCES = tests/layout/casts.c tests/layout/layouts.c tests/layout/layouts.h \
+	tests/layout/loops.c tests/layout/plans.c

@@ -1,0 +1,102 @@
+/* The host loops, against the naive one. */
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+#include "layout/loops.h"
+#include "tests/layout/layouts.h"
+
+typedef enum manner {
+    AS_USUAL,
+    BYPASSING_THE_CACHE
+} manner;
+
+static void check_trial(uint64_t *state, const trial *self, manner how)
+{
+    char *src = trial_source(state, self), *got = random_buffer(state, self->dst.size);
+    char *expected = memcpy(malloc(self->dst.size), got, self->dst.size);
+    trial_run_naively(self, expected, src);
+
+    fy_plan plan;
+    fy_plan_make(&plan, self->purpose, self->ndim, self->shape, self->dst.strides,
+                 self->src.strides, self->dst.item);
+    char *to = got + self->dst.offset, *from = src + self->src.offset;
+    if (self->purpose == FY_TO_FILL)
+        fy_loop_fill(to, from, (size_t)self->src.item, &plan);
+    else if (self->purpose == FY_TO_CAST)
+        fy_loop_convert(to, self->dst.type, from, self->src.type, &plan);
+    else if (how == BYPASSING_THE_CACHE)
+        fy_loop_copy_piece(to, from, &plan, true);
+    else
+        fy_loop_copy(to, from, &plan);
+    trial_compare(self, got, expected, self->dst.size);
+    free(expected);
+    free(got);
+    free(src);
+}
+
+static void check_trials(fy_purpose purpose, int count, int64_t bytes, manner how)
+{
+    uint64_t state = test_seed();
+    for (int i = 0; i < count; i++) {
+        trial each = random_trial(&state, purpose, bytes);
+        check_trial(&state, &each, how);
+    }
+}
+
+TEST_LOOP(small_plans_agree_with_the_naive_loop, 3)
+{
+    check_trials((fy_purpose)_i, 3000, 600, AS_USUAL);
+}
+
+TEST_LOOP(plans_of_several_tiles_agree_with_the_naive_loop, 3)
+{
+    check_trials((fy_purpose)_i, 200, 100000, AS_USUAL);
+}
+
+TEST_LOOP(plans_for_several_threads_agree_with_the_naive_loop, 3)
+{
+    check_trials((fy_purpose)_i, 16, 3000000, AS_USUAL);
+}
+
+TEST(copies_that_bypass_the_cache_agree_with_the_naive_loop)
+{
+    check_trials(FY_TO_COPY, 300, 50000, BYPASSING_THE_CACHE);
+}
+
+static trial dense_matrices(int64_t rows, int64_t columns, int64_t item)
+{
+    trial_side side = {.strides = {columns * item, item}, .item = item, .offset = 17};
+    side.size = (size_t)(rows * columns * item) + 64;
+    return (trial){FY_TO_COPY, 2, {rows, columns}, side, side};
+}
+
+TEST_LOOP(transposes_are_right_around_every_edge_of_a_vector_and_a_tile, 16)
+{
+    static const int64_t extents[] = {2, 3, 4, 5, 8, 15, 16, 17, 64, 65, 530};
+    uint64_t state = test_seed();
+    const int64_t item = _i + 1;
+    for (size_t i = 0; i < FY_COUNT(extents); i++) {
+        for (size_t j = 0; j < FY_COUNT(extents); j++) {
+            trial each = dense_matrices(extents[i], extents[j], item);
+            each.src.strides[0] = item;
+            each.src.strides[1] = extents[i] * item;
+            check_trial(&state, &each, (manner)((i + j) % 2));
+        }
+    }
+}
+
+TEST(runs_of_every_short_length_are_gathered_reversed_and_broadcast)
+{
+    static const int64_t steps[] = {2, 3, -1, 0};
+    uint64_t state = test_seed();
+    for (int64_t item = 1; item <= 70; item++) {
+        for (size_t i = 0; i < FY_COUNT(steps); i++) {
+            trial each = dense_matrices(3, 60 + random_below(&state, 40), item);
+            each.src.strides[0] *= 4;
+            each.src.strides[1] *= steps[i];
+            each.src.offset += each.dst.strides[0];
+            each.src.size *= 5;
+            check_trial(&state, &each, AS_USUAL);
+        }
+    }
+}

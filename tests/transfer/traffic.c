@@ -1,0 +1,189 @@
+/* What transfers ask of the back end, seen through a table that counts its calls and fails one. */
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+#include "tests/transfer/places.h"
+
+static const fy_backend *real;
+static fy_backend watched;
+
+static struct {
+    size_t bus_bytes, pinned_bytes, device_bytes;
+    int calls, failing_call; /* counted from 1; 0 for none */
+    const void *last_host;
+} seen;
+
+static ferry_status count_call(void)
+{
+    if (++seen.calls == seen.failing_call)
+        return FY_FAIL(FERRY_CUDA_API_ERROR, "the planned failure");
+    return FERRY_OK;
+}
+
+static ferry_status upload(fy_queue *queue, fy_address dst, const void *src, size_t size)
+{
+    FERRY_TRY(count_call());
+    seen.bus_bytes += size;
+    seen.last_host = src;
+    return real->upload(queue, dst, src, size);
+}
+
+static ferry_status download(fy_queue *queue, void *dst, fy_address src, size_t size)
+{
+    FERRY_TRY(count_call());
+    seen.bus_bytes += size;
+    seen.last_host = dst;
+    return real->download(queue, dst, src, size);
+}
+
+static ferry_status copy_strided(fy_queue *queue, fy_address dst, fy_address src,
+                                 const fy_plan *plan)
+{
+    FERRY_TRY(count_call());
+    return real->copy_strided(queue, dst, src, plan);
+}
+
+static ferry_status marker_record(fy_marker *marker, fy_queue *queue)
+{
+    FERRY_TRY(count_call());
+    return real->marker_record(marker, queue);
+}
+
+static ferry_status marker_open(fy_engine *engine, bool timing, fy_marker **out)
+{
+    FERRY_TRY(count_call());
+    return real->marker_open(engine, timing, out);
+}
+
+static ferry_status acquire(fy_engine *engine, fy_range *range)
+{
+    FERRY_TRY(count_call());
+    *(range->origin == FY_ORIGIN_DEVICE ? &seen.device_bytes : &seen.pinned_bytes) += range->size;
+    return real->acquire(engine, range);
+}
+
+/* Starts counting afresh, with no staging memory and nothing in the pools. */
+static void watch(int failing_call)
+{
+    FERRY_AUTO ferry_context *context = NULL;
+    CK_OK(ferry_current_context(&context));
+    if (!real) {
+        real = context->backend;
+        watched = *real;
+        watched.upload = upload;
+        watched.download = download;
+        watched.copy_strided = copy_strided;
+        watched.marker_record = marker_record;
+        watched.marker_open = marker_open;
+        watched.acquire = acquire;
+        context->backend = &watched;
+    }
+    seen.failing_call = 0;
+    CK_OK(ferry_trim(context));
+    memset(&seen, 0, sizeof seen);
+    seen.failing_call = failing_call;
+}
+
+static scene watch_transfer(trial what, place_kind dst, place_kind src)
+{
+    scene each = scene_open(&(uint64_t){test_seed()}, what, dst, src);
+    watch(0);
+    CK_OK(place_transfer(&what, &each.dst, &each.src, NULL));
+    return each;
+}
+
+TEST_ALONE(pinned_memory_is_copied_directly_whoever_pinned_it)
+{
+    static const place_kind kinds[] = {IN_PINNED_BY_ADDRESS, IN_REGISTERED, IN_PINNED_BY_OTHERS};
+    for (size_t i = 0; i < 2 * FY_COUNT(kinds); i++) {
+        scene each =
+            watch_transfer(matrix_trial(1000, 1000, 'C', 'C'), i % 2 ? IN_DEVICE : kinds[i / 2],
+                           i % 2 ? kinds[i / 2] : IN_DEVICE);
+        ck_assert_int_eq(seen.calls, 1);
+        ck_assert_ptr_eq(seen.last_host, (i % 2 ? each.src.host : each.dst.host) + 64);
+        scene_close(&each);
+    }
+}
+
+TEST_ALONE(only_the_selected_bytes_cross_the_bus)
+{
+    static const char *const layouts[] = {"C2", "2C", "CF", "CB"};
+    for (size_t i = 0; i < 2 * FY_COUNT(layouts) - 1; i++) {
+        const char *pair = layouts[i / 2];
+        scene each =
+            watch_transfer(matrix_trial(4, 250000, pair[0], pair[1]),
+                           i % 2 ? IN_PAGEABLE : IN_DEVICE, i % 2 ? IN_DEVICE : IN_PAGEABLE);
+        ck_assert_uint_eq(seen.bus_bytes, pair[1] == 'B' ? 1000000 : 4000000);
+        ck_assert_int_lt(seen.calls, 300);
+        scene_close(&each);
+    }
+}
+
+TEST_ALONE(interleaved_views_of_one_block_need_no_temporary)
+{
+    trial what = matrix_trial(100, 100, '2', '2');
+    what.src.offset += 4;
+    scene each = scene_open(&(uint64_t){test_seed()}, what, IN_DEVICE, IN_PAGEABLE);
+    watch(0);
+    CK_OK(place_transfer(&what, &each.dst, &each.dst, NULL));
+    ck_assert_int_eq(seen.calls, 1);
+    scene_close(&each);
+}
+
+TEST_ALONE_LOOP(working_memory_does_not_grow_with_the_array, 2)
+{
+    const size_t size = (test_on_gpu() ? 2560 : 72) * FY_MIB;
+    trial what = matrix_trial(1024, (int64_t)size / 4096, 'C', 'F');
+    place device = {.kind = IN_DEVICE}, host = {.kind = IN_PINNED};
+    CK_OK(ferry_memalloc(NULL, what.dst.size, &device.memory));
+    if (_i)
+        CK_OK(ferry_memhostalloc(NULL, what.src.size, 0, &host.memory));
+    else
+        CK_OK(fy_memory_allocate_pageable(what.src.size, &host.memory));
+    watch(0);
+    CK_OK(place_transfer(&what, &device, &host, NULL));
+    CK_OK(place_transfer(&what, &host, &device, NULL));
+    ck_assert_uint_eq(seen.bus_bytes, 2 * size);
+    ck_assert_uint_le(seen.pinned_bytes, 16 * FY_MIB);
+    ck_assert_uint_le(seen.device_bytes, 32 * FY_MIB);
+    place_close(&host);
+    place_close(&device);
+}
+
+/* Whichever call fails, the transfer is right or says why, and the next one is right. */
+TEST_ALONE_LOOP(a_failure_in_the_middle_is_reported_and_leaves_staging_usable, 4)
+{
+    place_kind host = _i < 2 ? IN_PAGEABLE : IN_PINNED;
+    scene each = scene_open(&(uint64_t){test_seed()}, matrix_trial(500, 400, 'C', 'F'),
+                            _i % 2 ? IN_DEVICE : host, _i % 2 ? host : IN_DEVICE);
+    int failures = 0;
+    for (int call = 1;; call++) {
+        watch(0);
+        place_close(&each.dst);
+        each.dst = place_open(each.dst.kind, each.before, each.dst.size);
+        watch(call);
+        ferry_status status = place_transfer(&each.what, &each.dst, &each.src, NULL);
+        bool reached = seen.calls >= call;
+        seen.failing_call = 0;
+        if (status == FERRY_OK) {
+            place_check(&each.dst, &each.what, each.expected);
+        } else {
+            CK_FAILS(status, FERRY_CUDA_API_ERROR, "the planned failure");
+            failures++;
+            scene_play(&each, NULL);
+        }
+        if (!reached)
+            break;
+    }
+    ck_assert_int_ge(failures, 3);
+    scene_close(&each);
+}
+
+TEST_ALONE(a_full_device_is_staged_without_scratch)
+{
+    setenv("FERRY_BACKEND", "cpu", 1);
+    setenv("FERRY_CPU_MEMORY", "8388608", 1);
+    scene each = watch_transfer(matrix_trial(1000, 1000, 'C', 'F'), IN_DEVICE, IN_PAGEABLE);
+    place_check(&each.dst, &each.what, each.expected);
+    scene_close(&each);
+}
