@@ -1,0 +1,1 @@
+"""Turns the kernels of a Numba script into a file that ferry loads, with no GPU."""

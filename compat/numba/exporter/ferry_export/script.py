@@ -1,0 +1,75 @@
+"""Runs a user's file far enough to define its kernels."""
+
+from __future__ import annotations
+
+import __future__
+
+import ast
+import sys
+import traceback
+from contextlib import redirect_stdout
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from numba.cuda.core.errors import NumbaError
+from numba.cuda.cudadrv.error import CudaSupportError
+
+from .host import NeedsGpu
+from .model import ExportError
+from .offline import LAUNCHES_PER_STATEMENT, Observer
+
+
+def note(text: str) -> None:
+    print(f"ferry-export: note: {text}", file=sys.stderr)
+
+
+def _statements(path: Path) -> list[tuple[int, CodeType]]:
+    """Each top-level statement, compiled alone so that one can fail and the next still run."""
+    try:
+        tree = ast.parse(path.read_bytes(), str(path))
+        flags = compile(tree, str(path), "exec", dont_inherit=True).co_flags
+    except (SyntaxError, ValueError) as error:
+        raise ExportError(f"cannot read {path}: {error}") from None
+    flags &= __future__.annotations.compiler_flag
+    return [
+        (node.lineno, compile(ast.Module([node], []), str(path), "exec", flags, dont_inherit=True))
+        for node in tree.body
+    ]
+
+
+def _failure(error: BaseException) -> str:
+    if isinstance(error, ExportError | NumbaError):
+        return str(error)
+    frames = error.__traceback__.tb_next if error.__traceback__ else None
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def run_script(path: Path, as_main: bool, observer: Observer) -> dict[str, Any]:
+    """Gives the script's globals.
+
+    Launches do nothing, so once there has been one, a failure may only mean that a result is
+    missing. Such a statement is left unfinished with a note, as is one that needs a real GPU.
+    """
+    module = ModuleType("__main__" if as_main else path.stem)
+    module.__file__ = str(path)
+    # A script called random.py must not displace the library's module of that name.
+    if as_main or module.__name__ not in sys.modules:
+        sys.modules[module.__name__] = module
+    sys.path.insert(0, str(path.resolve().parent))
+    sys.argv = [str(path)]
+    incomplete = False
+    for line, code in _statements(path):
+        observer.launches_left = LAUNCHES_PER_STATEMENT
+        try:
+            with redirect_stdout(sys.stderr):
+                exec(code, vars(module))
+        except (Exception, SystemExit) as error:
+            if isinstance(error, SystemExit) and not error.code:
+                break
+            incomplete |= observer.launched or isinstance(error, NeedsGpu | CudaSupportError)
+            if not incomplete or isinstance(error, ExportError | NumbaError):
+                raise ExportError(f"{path}:{line}: {_failure(error)}") from None
+            summary = str(error).strip().partition("\n")[0]
+            note(f"{path}:{line}: left unfinished with no GPU: {type(error).__name__} {summary}")
+    return vars(module)

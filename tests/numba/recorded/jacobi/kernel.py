@@ -1,0 +1,8 @@
+from numba import cuda
+
+
+@cuda.jit
+def jacobi(u, out):
+    i, j = cuda.grid(2)
+    if 0 < i < u.shape[0] - 1 and 0 < j < u.shape[1] - 1:
+        out[i, j] = 0.25 * (u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1])
