@@ -7,5 +7,6 @@ enum {
 };
 
 int command_info(int argc, char **argv);
+int command_run(int argc, char **argv);
 
 #endif

@@ -17,6 +17,7 @@ static int command_help(int argc, char **argv);
 
 static const command commands[] = {
     {"info", command_info, "list the devices, and say which back end is in use and why"},
+    {"run", command_run, "launch a kernel on .npy files, and save the arrays that result"},
     {"version", command_version, "print the library's version"},
     {"help", command_help, "print this list"},
     {NULL, NULL, NULL},

@@ -1,0 +1,123 @@
+#include "compat/numba/archive.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+#define MAGIC "ferry-kernels "
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static const struct {
+    const char *word;
+    const char *fields; /* t for text, n for a number */
+} grammar[] = {
+    [FY_KERNEL_LINE] = {"kernel", "ttt"},
+    [FY_ARGUMENT_LINE] = {"argument", "t"},
+    [FY_COOPERATIVE_LINE] = {"cooperative", ""},
+    [FY_MAX_REGISTERS_LINE] = {"max_registers", "n"},
+    [FY_CARVEOUT_LINE] = {"carveout", "n"},
+    [FY_RAISE_LINE] = {"raise", "nttttn"},
+    [FY_PTX_LINE] = {"ptx", "t"},
+    [FY_END_LINE] = {"end", ""},
+};
+
+static bool take_text(fy_span *rest, fy_span *out)
+{
+    int size = 0;
+    if (!fy_span_take_number(rest, &size) || !fy_span_take(rest, ":") || (size_t)size > rest->size)
+        return false;
+    *out = fy_span_cut(rest, (size_t)size);
+    return true;
+}
+
+static bool take_line(fy_span *rest, fy_keyword *keyword, fy_line *out)
+{
+    fy_span word = fy_span_take_word(rest);
+    size_t index = 0;
+    while (index < FY_COUNT(grammar) && !fy_span_is(word, grammar[index].word))
+        index++;
+    if (index == FY_COUNT(grammar))
+        return false;
+    *keyword = (fy_keyword)index;
+    fy_span *text = out->texts;
+    int *number = out->numbers;
+    for (const char *field = grammar[index].fields; *field; field++)
+        if (!fy_span_take(rest, " ") ||
+            !(*field == 't' ? take_text(rest, text++) : fy_span_take_number(rest, number++)))
+            return false;
+    return fy_span_take(rest, "\n");
+}
+
+bool fy_is_archive(fy_span image)
+{
+    return fy_span_take(&image, MAGIC);
+}
+
+static ferry_status damaged(fy_span image, const char *where, const char *how)
+{
+    return FY_FAIL(FERRY_VALUE_ERROR, "the export is damaged at byte %td of %zu: %s",
+                   where - image.data, image.size, how);
+}
+
+static ferry_status take_version(fy_span image, fy_span *rest)
+{
+    int version = 0;
+    if (!fy_span_take(rest, MAGIC) || !fy_span_take_number(rest, &version))
+        return damaged(image, rest->data, "it has no version");
+    if (version != FORMAT_VERSION)
+        return FY_FAIL(FERRY_VALUE_ERROR,
+                       "the export is in format %d, and ferry %s reads format %d", version,
+                       ferry_version(), FORMAT_VERSION);
+    if (fy_span_take(rest, "\n"))
+        return FERRY_OK;
+    return damaged(image, rest->data,
+                   fy_span_peek(*rest) == '\r' ? "its line ends have been converted"
+                                               : "the version does not end its line");
+}
+
+ferry_status fy_archive_open(fy_span image, fy_span *lines)
+{
+    const char *nul = memchr(image.data, 0, image.size);
+    if (nul)
+        return damaged(image, nul, "it holds a NUL");
+    fy_span rest = image;
+    FERRY_TRY(take_version(image, &rest));
+    const char *first = rest.data;
+    for (;;) {
+        const char *start = rest.data;
+        fy_keyword keyword = FY_END_LINE;
+        fy_line line;
+        if (!take_line(&rest, &keyword, &line))
+            return damaged(image, start, "a line is malformed, or the file is cut short");
+        if (keyword == FY_END_LINE) {
+            *lines = (fy_span){first, (size_t)(start - first)};
+            return rest.size ? damaged(image, rest.data, "something follows its end") : FERRY_OK;
+        }
+        if (start == first && keyword != FY_KERNEL_LINE)
+            return damaged(image, start, "a line belongs to no kernel");
+    }
+}
+
+bool fy_archive_take_kernel(fy_span *lines, fy_span *kernel, fy_line *heading)
+{
+    fy_span rest = *lines;
+    if (!fy_archive_take(&rest, FY_KERNEL_LINE, heading))
+        return false;
+    fy_keyword keyword = FY_END_LINE;
+    fy_line line;
+    for (fy_span next = rest; take_line(&next, &keyword, &line) && keyword != FY_KERNEL_LINE;)
+        rest = next;
+    *kernel = fy_span_cut(lines, lines->size - rest.size);
+    return true;
+}
+
+bool fy_archive_take(fy_span *lines, fy_keyword keyword, fy_line *out)
+{
+    fy_keyword found = FY_END_LINE;
+    while (lines->size && take_line(lines, &found, out))
+        if (found == keyword)
+            return true;
+    return false;
+}

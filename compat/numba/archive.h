@@ -1,0 +1,37 @@
+/* The files that ferry-export writes. docs/kernels.md describes the format. */
+#ifndef FY_NUMBA_ARCHIVE_H
+#define FY_NUMBA_ARCHIVE_H
+
+#include <ferry/core.h>
+
+#include "compat/numba/text.h"
+
+typedef enum fy_keyword {
+    FY_KERNEL_LINE,        /* name, signature, entry */
+    FY_ARGUMENT_LINE,      /* name */
+    FY_COOPERATIVE_LINE,   /* no fields */
+    FY_MAX_REGISTERS_LINE, /* number */
+    FY_CARVEOUT_LINE,      /* percent */
+    FY_RAISE_LINE,         /* code, class, message, function, file, line */
+    FY_PTX_LINE,           /* text */
+    FY_END_LINE
+} fy_keyword;
+
+/* The fields of each sort are in their order on the line. */
+typedef struct fy_line {
+    fy_span texts[4];
+    int numbers[2];
+} fy_line;
+
+bool fy_is_archive(fy_span image);
+
+/* Checks a whole file, and gives the lines of its kernels, which the calls below can then read. */
+FERRY_CHECKED ferry_status fy_archive_open(fy_span image, fy_span *lines);
+
+/* Removes the first kernel's lines; false if there are none. */
+bool fy_archive_take_kernel(fy_span *lines, fy_span *kernel, fy_line *heading);
+
+/* Removes lines up to and including the next with this keyword; false if there is none. */
+bool fy_archive_take(fy_span *lines, fy_keyword keyword, fy_line *out);
+
+#endif

@@ -1,0 +1,79 @@
+#include "compat/numba/kernel.h"
+
+#include <stdlib.h>
+
+static void destroy(void *object)
+{
+    ferry_kernel *self = object;
+    for (size_t i = 0; i < self->noverloads; i++) {
+        fy_overload *overload = &self->overloads[i];
+        fy_instances_free(atomic_load(&overload->instances));
+        fy_signature_free(&overload->signature);
+        free(overload->description);
+        free(overload->entry);
+        free(overload->lines);
+    }
+    free(self->overloads);
+    free(self->image);
+    free(self->name);
+    free(self);
+}
+
+const fy_class fy_kernel_class = {"a kernel", destroy};
+
+const char *ferry_kernel_name(const ferry_kernel *self)
+{
+    return fy_object_is(self, &fy_kernel_class) ? self->name : NULL;
+}
+
+const char *ferry_kernel_signature(const ferry_kernel *self, size_t index)
+{
+    if (!fy_object_is(self, &fy_kernel_class) || index >= self->noverloads)
+        return NULL;
+    return self->overloads[index].description;
+}
+
+ferry_status ferry_kernel_get_function(const ferry_kernel *self, size_t index, ferry_function **out)
+{
+    FY_PUBLIC_CALL();
+    FY_REQUIRE_OBJECT(self, &fy_kernel_class);
+    FY_REQUIRE(out);
+    if (index >= self->noverloads)
+        return FY_FAIL(FERRY_INDEX_ERROR, "%s has no signature %zu; it has %zu", self->name, index,
+                       self->noverloads);
+    fy_instance *instance = NULL;
+    FERRY_TRY(fy_instance_get(self, &self->overloads[index], NULL, &instance));
+    *out = ferry_retain(instance->function);
+    return FERRY_OK;
+}
+
+ferry_kernel_arg ferry_kernel_arg_value(ferry_value value, size_t size)
+{
+    return (ferry_kernel_arg){
+        .tag = FERRY_VALUE_KERNEL_ARG, .size = (unsigned)size, .as.value = value};
+}
+
+ferry_kernel_arg ferry_in(const ferry_array *array)
+{
+    return (ferry_kernel_arg){.tag = FERRY_IN_KERNEL_ARG, .as.value = ferry_value_array(array)};
+}
+
+ferry_kernel_arg ferry_out(ferry_array *array)
+{
+    return (ferry_kernel_arg){.tag = FERRY_OUT_KERNEL_ARG, .as.value = ferry_value_array(array)};
+}
+
+ferry_kernel_arg ferry_inout(ferry_array *array)
+{
+    return ferry_kernel_arg_value(ferry_value_array(array), 0);
+}
+
+ferry_kernel_arg ferry_kernel_arg_tuple(size_t count, const ferry_kernel_arg *members)
+{
+    return (ferry_kernel_arg){.tag = FERRY_TUPLE_KERNEL_ARG, .as.tuple = {count, members}};
+}
+
+ferry_kernel_arg ferry_kernel_arg_memory(const ferry_memory *memory)
+{
+    return (ferry_kernel_arg){.tag = FERRY_MEMORY_KERNEL_ARG, .as.memory = memory};
+}

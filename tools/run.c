@@ -1,0 +1,265 @@
+/* `ferry run`: one launch from the shell, with .npy files for arguments. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include <ferry.h>
+
+#include "tools/commands.h"
+
+static const char usage[] =
+    "usage: ferry run KERNEL_FILE [--entry NAME] [--signature TYPES] --grid X[,Y,Z]\n"
+    "                 --block X[,Y,Z] [--shared BYTES] --out DIR ARG.npy...\n";
+
+typedef struct request {
+    const char *file, *entry, *signature;
+    char *folder;
+    ferry_launch_config config;
+    bool has_grid, has_block, wants_help;
+    char **paths;
+    size_t count;
+} request;
+
+__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("ferry run: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}
+
+static bool succeeds(ferry_status status)
+{
+    return status == FERRY_OK || fail("%s: %s", ferry_status_name(status), ferry_last_error());
+}
+
+/* Reads from 1 to `most` whole numbers with commas between them. */
+static bool parse_numbers(const char *option, const char *text, int most, int64_t *out)
+{
+    const char *next = text;
+    for (int i = 0; i < most && *next >= '0' && *next <= '9'; i++) {
+        char *end = NULL;
+        errno = 0;
+        out[i] = strtoll(next, &end, 10);
+        if (errno || (*end && *end != ','))
+            break;
+        if (!*end)
+            return true;
+        next = end + 1;
+    }
+    return fail("%s takes %s, not '%s'", option,
+                most == 1 ? "a whole number" : "up to three whole numbers, X[,Y,Z]", text);
+}
+
+static bool parse_extent(const char *option, const char *text, ferry_dim3 *out)
+{
+    int64_t axes[] = {1, 1, 1};
+    bool read = parse_numbers(option, text, 3, axes);
+    *out = (ferry_dim3){axes[0], axes[1], axes[2]};
+    return read;
+}
+
+static bool parse_option(request *self, int letter, const char *word)
+{
+    int64_t shared = 0;
+    switch (letter) {
+    case 'e':
+        self->entry = optarg;
+        return true;
+    case 't':
+        self->signature = optarg;
+        return true;
+    case 'o':
+        self->folder = optarg;
+        return true;
+    case 'h':
+        self->wants_help = true;
+        return true;
+    case 'g':
+        self->has_grid = true;
+        return parse_extent("--grid", optarg, &self->config.grid);
+    case 'b':
+        self->has_block = true;
+        return parse_extent("--block", optarg, &self->config.block);
+    case 's':
+        if (!parse_numbers("--shared", optarg, 1, &shared))
+            return false;
+        self->config.shared = (size_t)shared;
+        return true;
+    case ':':
+        return fail("%s needs a value", word);
+    default:
+        return optopt ? fail("unknown option -%c", optopt) : fail("unknown option %s", word);
+    }
+}
+
+static bool parse_request(request *self, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"entry", required_argument, NULL, 'e'},  {"signature", required_argument, NULL, 't'},
+        {"grid", required_argument, NULL, 'g'},   {"block", required_argument, NULL, 'b'},
+        {"shared", required_argument, NULL, 's'}, {"out", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
+    };
+    for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;)
+        if (!parse_option(self, letter, argv[optind - 1]))
+            return false;
+    if (self->wants_help)
+        return true;
+    if (optind == argc)
+        return fail("the kernel's file is missing");
+    if (!self->has_grid || !self->has_block)
+        return fail("%s is missing", self->has_grid ? "--block" : "--grid");
+    if (!self->folder || !*self->folder)
+        return fail("--out is missing");
+    self->file = argv[optind];
+    self->paths = argv + optind + 1;
+    self->count = (size_t)(argc - optind - 1);
+    return true;
+}
+
+/* A 0-d record is not one: the kernel gets its address, and may change it. */
+static bool is_scalar(const ferry_array *array)
+{
+    return ferry_array_ndim(array) == 0 &&
+           ferry_dtype_kind(ferry_array_dtype(array)) != FERRY_KIND_RECORD;
+}
+
+/* A kernel written in C or PTX takes a pointer for each array, and each scalar as it is. */
+static char *plain_signature(ferry_array *const *arrays, size_t count)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, is_scalar(arrays[i]) ? "dtype('%s')," : "voidptr,",
+                ferry_dtype_name(ferry_array_dtype(arrays[i])));
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* The file up to its first NUL, or NULL if that cannot be read. */
+static char *read_text(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    char *text = NULL;
+    size_t capacity = 0;
+    if (file && getdelim(&text, &capacity, 0, file) < 0) {
+        free(text);
+        text = NULL;
+    }
+    int reason = errno;
+    if (file)
+        fclose(file);
+    errno = reason;
+    return text;
+}
+
+static bool load_source(const request *self, const char *signature, ferry_kernel **out)
+{
+    errno = ENODATA; /* an empty file sets none */
+    char *source = read_text(self->file);
+    if (!source)
+        return fail("cannot read %s: %s", self->file, strerror(errno));
+    FERRY_AUTO ferry_memory *ptx = NULL;
+    bool compiled = succeeds(ferry_nvrtc_compile(NULL, source, self->file, NULL, &ptx, NULL));
+    free(source);
+    return compiled &&
+           succeeds(ferry_kernel_load_image(ferry_host_pointer(ptx), ferry_memory_size(ptx),
+                                            self->entry, signature, out));
+}
+
+static bool load_compiled(const request *self, const char *plain, ferry_kernel **out)
+{
+    ferry_status status = ferry_kernel_load(self->file, self->entry, self->signature, out);
+    if (status != FERRY_TYPE_ERROR || self->signature)
+        return succeeds(status);
+    char *text = read_text(self->file);
+    bool by_numba = text && strstr(text, "NumbaEnv");
+    free(text);
+    return succeeds(by_numba ? status : ferry_kernel_load(self->file, self->entry, plain, out));
+}
+
+static bool load_kernel(const request *self, ferry_array *const *arrays, ferry_kernel **out)
+{
+    char *plain = plain_signature(arrays, self->count);
+    if (!plain)
+        return fail("out of memory");
+    const char *extension = strrchr(self->file, '.');
+    bool loaded = extension && strcmp(extension, ".cu") == 0
+                      ? load_source(self, self->signature ? self->signature : plain, out)
+                      : load_compiled(self, plain, out);
+    free(plain);
+    return loaded;
+}
+
+/* With its parents, like `mkdir -p`. */
+static bool make_folder(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, 0777); /* a failure that matters shows below */
+        *slash = '/';
+    }
+    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+           fail("cannot make the folder %s: %s", path, strerror(errno));
+}
+
+static bool save(const char *folder, size_t position, const ferry_array *array)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/arg%zu.npy", folder, position) < 0)
+        return fail("out of memory");
+    bool saved = succeeds(ferry_npy_save(path, array));
+    free(path);
+    return saved;
+}
+
+static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *args)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        if (!succeeds(ferry_npy_load(self->paths[i], &arrays[i])))
+            return false;
+        ferry_value item =
+            ferry_value_item(ferry_array_dtype(arrays[i]), ferry_array_data(arrays[i]));
+        args[i] = is_scalar(arrays[i]) ? ferry_kernel_arg_value(item, 0) : ferry_inout(arrays[i]);
+    }
+    FERRY_AUTO ferry_kernel *kernel = NULL;
+    if (!load_kernel(self, arrays, &kernel) ||
+        !succeeds(ferry_kernel_call(kernel, self->config, self->count, args)) ||
+        !succeeds(ferry_synchronize()) || !make_folder(self->folder))
+        return false;
+    for (size_t i = 0; i < self->count; i++)
+        if (!is_scalar(arrays[i]) && !save(self->folder, i, arrays[i]))
+            return false;
+    return true;
+}
+
+int command_run(int argc, char **argv)
+{
+    request self = {0};
+    bool understood = parse_request(&self, argc, argv);
+    if (!understood || self.wants_help) {
+        fputs(usage, understood ? stdout : stderr);
+        return understood ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    ferry_array **arrays = calloc(self.count + 1, sizeof(ferry_array *));
+    ferry_kernel_arg *args = calloc(self.count + 1, sizeof *args);
+    bool ran = arrays && args ? run(&self, arrays, args) : fail("out of memory");
+    for (size_t i = 0; arrays && i < self.count; i++)
+        ferry_release(arrays[i]);
+    free(arrays);
+    free(args);
+    return ran ? EXIT_SUCCESS : EXIT_FAILURE;
+}
