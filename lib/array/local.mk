@@ -9,6 +9,7 @@ library_sources += lib/array/copy.c
 library_sources += lib/array/element.c
 library_sources += lib/array/format.c
 library_sources += lib/array/generate.c
+library_sources += lib/array/ipc.c
 library_sources += lib/array/npy_load.c
 library_sources += lib/array/npy_save.c
 library_sources += lib/array/pieces.c
