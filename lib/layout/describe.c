@@ -18,7 +18,7 @@ enum {
 static bool reads_back(const char *digits, double value, fy_scalar type)
 {
     double read = strtod(digits, NULL);
-    char narrow[sizeof read];
+    char narrow[sizeof(fy_wide)];
     fy_convert(narrow, type, &read, FY_FLOAT64);
     return fy_scalar_load(narrow, type).real == value;
 }
