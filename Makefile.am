@@ -73,7 +73,7 @@ include tests/cuda/local.mk
 include tests/launch/local.mk
 include tests/numba/local.mk
 include tests/ptx/local.mk
-include tests/conform/local.mk
+include tests/conformance/local.mk
 include tests/hsa/local.mk
 include tests/interop/local.mk
 include tests/tools/local.mk
