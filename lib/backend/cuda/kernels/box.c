@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 enum {
-    SECTOR = 32,      /* the bytes that the device's caches move at once */
+    SECTOR = 32, /* the bytes that the device's caches move at once */
     OVERLAP_PART = 12 /* boxes may cover an axis by this part more than its extent */
 };
 
@@ -64,10 +64,13 @@ static bool overlaps_little(int64_t extent, int64_t side)
     return (side - extent % side) % side <= extent / OVERLAP_PART;
 }
 
-int64_t fy_even_side(int64_t extent, int64_t limit, int64_t quantum)
+int64_t fy_even_side(int64_t extent, int64_t limit, uint64_t stride)
 {
     if (extent <= limit)
         return extent;
+    int64_t quantum = SECTOR / fy_alignment_of(stride, SECTOR);
+    if (limit >= 4 * quantum)
+        limit -= limit % quantum;
     for (int64_t pieces = fy_divide_up(extent, limit);; pieces++) {
         int64_t side = fy_divide_up(extent, pieces);
         int64_t rounded = fy_divide_up(side, quantum) * quantum;
@@ -101,10 +104,9 @@ static void advance(frontier *front, const fy_box *box)
 /* About doubles the axis's side, but multiplies it by `room` / `side` at most. */
 static bool lengthen(fy_box_axis *axis, int64_t room)
 {
-    int64_t quantum =
-        SECTOR / fy_alignment_of((uint64_t)(axis->dst_stride | axis->src_stride), SECTOR);
+    uint64_t strides = (uint64_t)(axis->dst_stride | axis->src_stride);
     for (int64_t limit = 2 * axis->side;; limit *= 2) {
-        int64_t side = fy_even_side(axis->extent, FY_MIN(limit, room), quantum);
+        int64_t side = fy_even_side(axis->extent, FY_MIN(limit, room), strides);
         if (side > axis->side) {
             axis->side = side;
             return true;

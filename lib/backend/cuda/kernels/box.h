@@ -47,9 +47,9 @@ void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, 
 /* Shapes the box to hold at most `volume` units, in rows that are long on both sides. */
 void fy_box_shape(fy_box *box, int64_t volume);
 
-/* The longest side, up to `limit`, that covers `extent` with little overlap. It is a multiple of
- * `quantum` where that costs little. */
-int64_t fy_even_side(int64_t extent, int64_t limit, int64_t quantum);
+/* The longest side, up to `limit`, that covers `extent` with little overlap. Where it costs little,
+ * that many strides are whole cache sectors. */
+int64_t fy_even_side(int64_t extent, int64_t limit, uint64_t stride);
 
 fy_nest fy_nest_open(const fy_loop_list *list);
 

@@ -99,7 +99,7 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
         if (axis->dst_stride != row)
             continue;
         pieces[i] = fy_even_side(axis->side, FY_TILE_ROW_VECTORS * FY_VECTOR / row,
-                                 FY_VECTOR / fy_alignment_of((uint64_t)row, FY_VECTOR));
+                                 (uint64_t)row);
         in_row[i] = true;
         row *= pieces[i];
         fy_nest_add(&tiling->units, list, pieces[i], 1, 0, staged->strides[i]);
