@@ -1,0 +1,5 @@
+check_suites += tests/kernels/strided
+tests_kernels_strided_SOURCES = tests/kernels/cases.c
+tests_kernels_strided_SOURCES += tests/kernels/cases.h
+tests_kernels_strided_SOURCES += tests/kernels/choice.c
+tests_kernels_strided_SOURCES += tests/kernels/layouts.c

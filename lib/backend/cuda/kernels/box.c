@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 enum {
-    SECTOR = 32, /* the bytes that the device's caches move at once */
+    SECTOR = 32,      /* the bytes that the device's caches move at once */
     OVERLAP_PART = 12 /* boxes may cover an axis by this part more than its extent */
 };
 

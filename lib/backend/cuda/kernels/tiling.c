@@ -98,8 +98,7 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
         pieces[i] = 1;
         if (axis->dst_stride != row)
             continue;
-        pieces[i] = fy_even_side(axis->side, FY_TILE_ROW_VECTORS * FY_VECTOR / row,
-                                 (uint64_t)row);
+        pieces[i] = fy_even_side(axis->side, FY_TILE_ROW_VECTORS * FY_VECTOR / row, (uint64_t)row);
         in_row[i] = true;
         row *= pieces[i];
         fy_nest_add(&tiling->units, list, pieces[i], 1, 0, staged->strides[i]);
