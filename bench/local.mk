@@ -1,0 +1,26 @@
+EXTRA_PROGRAMS += bench/ferry-bench
+bench_ferry_bench_LDADD = libferry.la -lm
+bench_ferry_bench_SOURCES = bench/bench.h
+bench_ferry_bench_SOURCES += bench/buffers.c
+bench_ferry_bench_SOURCES += bench/calls.c
+bench_ferry_bench_SOURCES += bench/copies.c
+bench_ferry_bench_SOURCES += bench/copies.h
+bench_ferry_bench_SOURCES += bench/copy.c
+bench_ferry_bench_SOURCES += bench/driver.c
+bench_ferry_bench_SOURCES += bench/footprint.c
+bench_ferry_bench_SOURCES += bench/launches.c
+bench_ferry_bench_SOURCES += bench/main.c
+bench_ferry_bench_SOURCES += bench/peers.c
+bench_ferry_bench_SOURCES += bench/programs.c
+bench_ferry_bench_SOURCES += bench/report.c
+bench_ferry_bench_SOURCES += bench/sweep.c
+bench_ferry_bench_SOURCES += bench/timing.c
+bench_ferry_bench_SOURCES += bench/transfers.h
+EXTRA_DIST += bench/peers.py
+EXTRA_DIST += bench/report.py
+CLEANFILES += bench.json
+
+# `make bench ROWS='upload ^sweep'` runs a subset.
+.PHONY: bench
+bench: bench/ferry-bench$(EXEEXT)
+	@bench/ferry-bench --json bench.json --python '$(PYTHON)' --peers $(srcdir)/bench/peers.py $(ROWS)

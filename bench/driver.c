@@ -1,0 +1,110 @@
+/* The plain driver calls. The library is opened at run time, so the benchmark needs no toolkit. */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "bench/bench.h"
+
+/* Device addresses and handles are all as wide as a pointer. */
+#define DRIVER_CALLS(X)                                                                   \
+    X(cuDeviceGet, int *, int)                                                            \
+    X(cuDevicePrimaryCtxRetain, void **, int)                                             \
+    X(cuCtxSetCurrent, void *)                                                            \
+    X(cuStreamCreate, void **, unsigned)                                                  \
+    X(cuCtxSynchronize, void)                                                             \
+    X(cuStreamSynchronize, void *)                                                        \
+    X(cuMemcpyHtoD_v2, void *, const void *, size_t)                                      \
+    X(cuMemcpyDtoH_v2, void *, const void *, size_t)                                      \
+    X(cuMemcpyDtoDAsync_v2, void *, const void *, size_t, void *)                         \
+    X(cuMemAllocAsync, void **, size_t, void *)                                           \
+    X(cuMemFreeAsync, void *, void *)                                                     \
+    X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+      unsigned, void *, void **, void **)
+
+#define DECLARE(name, ...) int (*name)(__VA_ARGS__);
+#define RESOLVE(name, ...) resolve(library, #name, &driver.name);
+#define CALL(name, ...) check(#name, driver.name(__VA_ARGS__))
+
+static struct {
+    DRIVER_CALLS(DECLARE)
+} driver;
+
+static void *context, *stream;
+
+static void check(const char *name, int result)
+{
+    if (result != 0)
+        die("%s failed with error %d", name, result);
+}
+
+static void resolve(void *library, const char *name, void *slot)
+{
+    void *symbol = dlsym(library, name);
+    if (!symbol)
+        die("the driver has no %s", name);
+    memcpy(slot, &symbol, sizeof symbol);
+}
+
+void driver_open(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!library)
+        die("%s", dlerror());
+    DRIVER_CALLS(RESOLVE)
+
+    int device;
+    CALL(cuDeviceGet, &device, 0);
+    CALL(cuDevicePrimaryCtxRetain, &context, device);
+    driver_enter();
+    CALL(cuStreamCreate, &stream, 0);
+    driver_leave();
+}
+
+void driver_enter(void)
+{
+    CALL(cuCtxSetCurrent, context);
+}
+
+/* ferry is timed as a program that never touches the driver would call it. */
+void driver_leave(void)
+{
+    CALL(cuCtxSetCurrent, NULL);
+}
+
+void raw_upload(void *copy)
+{
+    const raw_copy *self = copy;
+    CALL(cuMemcpyHtoD_v2, self->dst, self->src, self->size);
+    CALL(cuStreamSynchronize, NULL); /* from pageable memory, the call above returns early */
+}
+
+void raw_download(void *copy)
+{
+    const raw_copy *self = copy;
+    CALL(cuMemcpyDtoH_v2, self->dst, self->src, self->size);
+}
+
+void raw_copy_on_device(void *copy)
+{
+    const raw_copy *self = copy;
+    CALL(cuMemcpyDtoDAsync_v2, self->dst, self->src, self->size, stream);
+}
+
+void raw_allocate(void *copy)
+{
+    raw_copy *self = copy;
+    CALL(cuMemAllocAsync, &self->dst, self->size, stream);
+    CALL(cuMemFreeAsync, self->dst, stream);
+}
+
+void raw_launch(void *kernel)
+{
+    const raw_kernel *self = kernel;
+    CALL(cuLaunchKernel, self->function, 1, 1, 1, LAUNCH_THREADS, 1, 1, 0, stream, self->parameters,
+         NULL);
+}
+
+void raw_drain(void *unused)
+{
+    (void)unused;
+    check("cuCtxSynchronize", driver.cuCtxSynchronize());
+}

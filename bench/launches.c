@@ -1,0 +1,164 @@
+/* The cost of a launch on the GPU, and the speed of the interpreter without one. */
+#include "bench/bench.h"
+
+/* Numba's parameters for an array: meminfo, parent, size, item size, data, extent and stride. */
+#define ARRAY(a)                                                                           \
+    ".param .u64 " a "0, .param .u64 " a "1, .param .u64 " a "_size, .param .u64 " a "3, " \
+    ".param .u64 " a ", .param .u64 " a "5, .param .u64 " a "6"
+
+#define PTX(entry, parameters, size, body)                                             \
+    ".version 7.0\n.target sm_70\n.address_size 64\n"                                  \
+    ".visible .entry " entry "(" parameters ") {\n"                                    \
+    ".reg .pred %p; .reg .b32 %r<3>; .reg .f32 %f<3>; .reg .b64 %i, %n, %x, %y, %z;\n" \
+    "mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ntid.x; mov.u32 %r2, %tid.x;\n"              \
+    "cvt.u64.u32 %i, %r2; mad.wide.u32 %i, %r0, %r1, %i;\n" size                       \
+    "setp.ge.s64 %p, %i, %n; @%p bra END;\n"                                           \
+    "shl.b64 %i, %i, 2;\n" ELEMENT("x")                                                \
+        ELEMENT("y") "ld.global.f32 %f0, [%x]; ld.global.f32 %f1, [%y];\n" body "END: ret; }\n"
+
+#define ELEMENT(a)                                                                              \
+    "ld.param.u64 %" a ", [" a "]; cvta.to.global.u64 %" a ", %" a "; add.s64 %" a ", %" a ", " \
+                                                                                           "%i;\n"
+#define SIZE_OF_Y "ld.param.u64 %n, [y_size];\n"
+#define ADD ELEMENT("z") "add.f32 %f2, %f0, %f1; st.global.f32 [%z], %f2;\n"
+#define AXPY "ld.param.f32 %f2, [a]; fma.rn.f32 %f2, %f2, %f0, %f1; st.global.f32 [%y], %f2;\n"
+
+static const char add_arrays[] =
+    PTX("add", ARRAY("x") ", " ARRAY("y") ", " ARRAY("z"), SIZE_OF_Y, ADD);
+static const char add_pointers[] =
+    PTX("add", ".param .u64 x, .param .u64 y, .param .u64 z", "cvt.u64.u32 %n, %r1;\n", ADD);
+static const char saxpy[] =
+    PTX("saxpy", ".param .f32 a, " ARRAY("x") ", " ARRAY("y"), SIZE_OF_Y, AXPY);
+
+enum {
+    ARRAY_PARAMETERS = 7,
+    DATA_PARAMETER = 4,
+    SAXPY_THREADS = 1 << 20
+};
+
+typedef struct launch_state {
+    ferry_kernel *kernel;
+    ferry_function *function;
+    ferry_array *arrays[3];
+    ferry_stream *stream;
+    int calls;
+} launch_state;
+
+/* The first array counts from 0, and the others are zeros. */
+static launch_state prepare(int64_t size)
+{
+    launch_state state = {0};
+    MUST(ferry_stream_create(NULL, 0, &state.stream));
+    for (size_t i = 0; i < COUNT(state.arrays); i++) {
+        FERRY_AUTO ferry_array *host = NULL;
+        MUST(i == 0 ? ferry_arange(0, (double)size, 1, ferry_float32, &host)
+                    : ferry_zeros(1, &size, ferry_float32, &host));
+        MUST(ferry_to_device(host, NULL, &state.arrays[i]));
+    }
+    return state;
+}
+
+/* Checks that `array` is `factor` times the first array, and releases everything. */
+static void conclude(const row *result, launch_state *state, const ferry_array *array, int factor)
+{
+    FERRY_AUTO ferry_array *expected = NULL;
+    bool close;
+    MUST(ferry_arange(0, (double)(ferry_array_size(array) * factor), factor, ferry_float32,
+                      &expected));
+    MUST(ferry_allclose(array, expected, 1e-4, 0, &close));
+    if (!close)
+        die("%s: the kernel's result is wrong", result->id);
+
+    for (size_t i = 0; i < COUNT(state->arrays); i++)
+        ferry_release(state->arrays[i]);
+    ferry_release(state->kernel);
+    ferry_release(state->function);
+    ferry_release(state->stream);
+}
+
+static void call_kernel(void *state)
+{
+    launch_state *self = state;
+    MUST(FERRY_CALL(self->kernel, FERRY_GRID(1, LAUNCH_THREADS, .stream = self->stream),
+                    self->arrays[0], self->arrays[1], self->arrays[2]));
+}
+
+static void call_function(void *state)
+{
+    launch_state *self = state;
+    MUST(FERRY_LAUNCH(self->function, FERRY_GRID(1, LAUNCH_THREADS, .stream = self->stream),
+                      self->arrays[0], self->arrays[1], self->arrays[2]));
+}
+
+/* The raw launch works on the destination buffer, so that only ferry's writes the result. */
+static void race_launches(row *result, launch_state *state, bool numba)
+{
+    uint64_t values[3 * ARRAY_PARAMETERS];
+    void *parameters[COUNT(values)];
+    uint64_t data = (uintptr_t)address_of(destination_buffer(ON_DEVICE));
+    for (size_t i = 0; i < COUNT(values); i++) {
+        values[i] = !numba || i % ARRAY_PARAMETERS == DATA_PARAMETER ? data : LAUNCH_THREADS;
+        parameters[i] = &values[i];
+    }
+    raw_kernel raw = {ferry_function_handle(state->function), parameters};
+    contender contenders[] = {
+        {"ferry", numba ? call_kernel : call_function, drain_device, state, false},
+        {"raw", raw_launch, raw_drain, &raw, true}};
+    race(result, contenders, COUNT(contenders), 0.2);
+    conclude(result, state, state->arrays[2], 1);
+    row_compare(result, "raw", 0.9, 0.98);
+}
+
+static void bench_numba_launch(void)
+{
+    row result = row_start("launch-arrays", 0, "Launch with three arrays, checked");
+    launch_state state = prepare(LAUNCH_THREADS);
+    MUST(ferry_kernel_load_image(add_arrays, sizeof add_arrays - 1, NULL,
+                                 "float32[::1], float32[::1], float32[::1]", &state.kernel));
+    MUST(ferry_kernel_get_function(state.kernel, 0, &state.function));
+    race_launches(&result, &state, true);
+    peers_race(&result, "\"work\": \"launch\"");
+    row_finish(&result);
+}
+
+static void bench_plain_launch(void)
+{
+    row result = row_start("launch-pointers", 0, "Launch with three pointers, checked");
+    launch_state state = prepare(LAUNCH_THREADS);
+    FERRY_AUTO ferry_module *module = NULL;
+    MUST(ferry_create_module_ptx(NULL, add_pointers, &module));
+    MUST(ferry_module_get_function(module, "add", &state.function));
+    race_launches(&result, &state, false);
+    row_finish(&result);
+}
+
+static void call_saxpy(void *state)
+{
+    launch_state *self = state;
+    MUST(FERRY_CALL(self->kernel, FERRY_GRID(SAXPY_THREADS / 256, 256, .stream = self->stream),
+                    2.0F, self->arrays[0], self->arrays[1]));
+    self->calls++;
+}
+
+static void bench_saxpy(void)
+{
+    row result = row_start("cpu-saxpy", 0, "A saxpy kernel, for each 2^20 threads");
+    launch_state state = prepare(SAXPY_THREADS);
+    MUST(ferry_kernel_load_image(saxpy, sizeof saxpy - 1, NULL,
+                                 "float32, float32[::1], float32[::1]", &state.kernel));
+    race(&result, &(contender){"ferry", call_saxpy, drain_device, &state, false}, 1, 0.6);
+    conclude(&result, &state, state.arrays[1], 2 * state.calls);
+    peers_race(&result, "\"work\": \"saxpy\"");
+    row_compare(&result, "simulator", 500, 0);
+    row_finish(&result);
+}
+
+void bench_launches(void)
+{
+    if (on_gpu() && selected("launch-arrays"))
+        bench_numba_launch();
+    if (on_gpu() && selected("launch-pointers"))
+        bench_plain_launch();
+    if (!on_gpu() && selected("cpu-saxpy"))
+        bench_saxpy();
+}

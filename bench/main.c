@@ -1,0 +1,106 @@
+/* ferry's benchmark: each workload beside the driver's limit and beside the peers, in one run. */
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/bench.h"
+
+static const char usage[] =
+    "usage: ferry-bench [--json FILE] [--peers PEERS.PY] [--python PYTHON] [[^]WORD...]\n"
+    "Runs the rows whose ids contain a WORD, or all rows, less those that contain a ^WORD.\n"
+    "It fails if a result is wrong. A missed target is only reported.\n";
+
+static char **words;
+static int rows_selected;
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("\nferry-bench: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+bool on_gpu(void)
+{
+    return strcmp(ferry_backend_name(), "cuda") == 0;
+}
+
+bool selected(const char *id)
+{
+    bool restricted = false, named = false;
+    for (char **word = words; *word; word++) {
+        if (**word != '^') {
+            restricted = true;
+            named = named || strstr(id, *word);
+        } else if (strstr(id, *word + 1)) {
+            return false;
+        }
+    }
+    rows_selected += named || !restricted;
+    return named || !restricted;
+}
+
+static void open_report(const char *json_path)
+{
+    char command[256] = "make bench";
+    for (char **word = words; *word; word++) {
+        size_t length = strlen(command);
+        snprintf(command + length, sizeof command - length, "%s%s%s",
+                 word == words ? " ROWS='" : " ", *word, word[1] ? "" : "'");
+    }
+    report_open(json_path, command);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {{"json", required_argument, NULL, 'j'},
+                                            {"peers", required_argument, NULL, 'p'},
+                                            {"python", required_argument, NULL, 'y'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {NULL, 0, NULL, 0}};
+    const char *json_path = NULL, *peers = NULL, *python = "python3";
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (option == 'j') {
+            json_path = optarg;
+        } else if (option == 'p') {
+            peers = optarg;
+        } else if (option == 'y') {
+            python = optarg;
+        } else {
+            fputs(usage, option == 'h' ? stdout : stderr);
+            return option == 'h' ? EXIT_SUCCESS : 2;
+        }
+    }
+    words = argv + optind;
+
+    if (!ferry_is_available())
+        die("%s", ferry_backend_reason());
+    open_report(json_path);
+    if (on_gpu())
+        driver_open();
+    if (peers)
+        peers_start(python, peers);
+
+    bench_copies();
+    bench_launches();
+    if (on_gpu()) {
+        bench_calls();
+        bench_permutations();
+    }
+    peers_stop();
+    if (on_gpu()) {
+        bench_programs();
+        bench_footprint();
+        bench_sweep();
+    }
+    release_buffers();
+    report_close();
+    if (rows_selected == 0)
+        die("no row of the %s back end has such an id", ferry_backend_name());
+    return EXIT_SUCCESS;
+}
