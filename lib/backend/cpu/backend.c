@@ -1,5 +1,6 @@
 /* The CPU back end's table, and the entries that have next to nothing to do. */
 #include "backend/cpu/operations.h"
+#include "backend/modules.h"
 #include "base/alloc.h"
 
 static ferry_status can_access_peer(int device, int peer, bool *out)
@@ -91,4 +92,6 @@ const fy_backend fy_cpu_backend = {
     .copy_strided = fy_cpu_copy_strided,
     .fill_strided = fy_cpu_fill_strided,
     .convert = fy_cpu_convert,
+
+    .modules = &fy_cpu_modules,
 };

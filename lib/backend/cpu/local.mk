@@ -3,6 +3,7 @@ library_sources += lib/backend/cpu/cpu.h
 library_sources += lib/backend/cpu/devices.c
 library_sources += lib/backend/cpu/markers.c
 library_sources += lib/backend/cpu/memory.c
+library_sources += lib/backend/cpu/modules.c
 library_sources += lib/backend/cpu/operations.h
 library_sources += lib/backend/cpu/queues.c
 library_sources += lib/backend/cpu/scheduler.c

@@ -30,6 +30,7 @@ typedef struct fy_ptx_memory {
     bool (*find)(void *self, uint64_t address, fy_ptx_region *out);
     /* Zeroed, writable memory for one global variable, which `find` then knows. `size` is not 0. */
     ferry_status (*allocate)(void *self, size_t size, fy_ptx_region *out);
+    /* NULL if the owner frees all of them together, after the program. */
     void (*release)(void *self, const fy_ptx_region *region);
 } fy_ptx_memory;
 

@@ -1,0 +1,204 @@
+/* Modules and launches on the CPU back end, through the PTX interpreter. */
+#include "backend/modules.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/ptx/ptx.h"
+#include "base/alloc.h"
+#include "base/arithmetic.h"
+
+/* Interpreted registers are no scarce resource. This many never lower a GPU's occupancy. */
+enum {
+    REPORTED_REGISTERS = 32
+};
+
+typedef struct module {
+    fy_engine *engine;
+    fy_ptx_program *program;
+    int registers;
+    fy_range *globals;
+    size_t global_count;
+    size_t global_capacity;
+} module;
+
+typedef struct launch_task {
+    fy_cpu_task task;
+    const fy_ptx_kernel *kernel;
+    fy_ptx_launch launch;
+    unsigned char parameters[];
+} launch_task;
+
+static fy_ptx_region region_at(fy_address start, size_t size, bool writable)
+{
+    return (fy_ptx_region){start, size, (unsigned char *)fy_cpu_pointer(start), writable};
+}
+
+static bool find_region(void *self, uint64_t address, fy_ptx_region *out)
+{
+    (void)self;
+    fy_cpu_region found;
+    if (!fy_cpu_find_region(address, &found))
+        return false;
+    *out = region_at(found.start, found.size, found.writable);
+    return true;
+}
+
+static ferry_status allocate_global(void *owner, size_t size, fy_ptx_region *out)
+{
+    module *self = owner;
+    FERRY_TRY(fy_reserve(&self->globals, &self->global_capacity, self->global_count + 1,
+                         sizeof *self->globals));
+    fy_range range = {.origin = FY_ORIGIN_DEVICE, .size = size};
+    FERRY_TRY(fy_cpu_backend.acquire(self->engine, &range));
+    self->globals[self->global_count++] = range;
+    *out = region_at(range.address, size, true);
+    memset(out->bytes, 0, size);
+    return FERRY_OK;
+}
+
+static void unload(fy_program *program)
+{
+    module *self = (module *)program;
+    fy_ptx_free(self->program);
+    for (size_t i = 0; i < self->global_count; i++)
+        fy_cpu_backend.relinquish(self->engine, &self->globals[i]);
+    free(self->globals);
+    free(self);
+}
+
+static ferry_status as_source(const fy_code *code, fy_ptx_source *out)
+{
+    static const char *const kinds[] = {[FERRY_CODE_CUBIN] = "a cubin",
+                                        [FERRY_CODE_FATBIN] = "a fatbin",
+                                        [FERRY_CODE_OBJECT] = "an object file",
+                                        [FERRY_CODE_LIBRARY] = "a library"};
+    if (code->kind != FERRY_CODE_PTX)
+        return FY_FAIL(FERRY_NOT_IMPLEMENTED_ERROR, "%s is %s; the CPU back end runs only PTX",
+                       code->name, kinds[code->kind]);
+    *out = (fy_ptx_source){code->name, code->data, code->size};
+    return FERRY_OK;
+}
+
+static ferry_status load(fy_engine *engine, const fy_link *link, fy_program **out)
+{
+    FY_AUTO_FREE fy_ptx_source *sources = fy_calloc(link->count, sizeof *sources);
+    if (!sources)
+        return FERRY_MEMORY_ERROR;
+    for (size_t i = 0; i < link->count; i++)
+        FERRY_TRY(as_source(&link->inputs[i], &sources[i]));
+    module *self = fy_calloc(1, sizeof *self);
+    if (!self)
+        return FERRY_MEMORY_ERROR;
+    self->engine = engine;
+    self->registers =
+        link->max_registers ? FY_MIN(link->max_registers, REPORTED_REGISTERS) : REPORTED_REGISTERS;
+    fy_ptx_memory memory = {.self = self, .find = find_region, .allocate = allocate_global};
+    ferry_status status = fy_ptx_load(sources, link->count, &memory, &self->program);
+    if (status == FERRY_OK) {
+        *out = (fy_program *)self;
+        return FERRY_OK;
+    }
+    (void)snprintf(link->error_log, FY_LOG_SIZE, "%s", fy_cause());
+    unload((fy_program *)self);
+    return status;
+}
+
+static const char *kernel_name(const fy_program *program, size_t index)
+{
+    return fy_ptx_kernel_name(((const module *)program)->program, index);
+}
+
+/* All devices have the same limits. */
+static ferry_status read_limit(const char *name, int *out)
+{
+    return fy_cpu_backend.attribute(0, name, out);
+}
+
+static ferry_status find_kernel(fy_program *program, const char *name, fy_kernel *out)
+{
+    const module *self = (const module *)program;
+    const fy_ptx_kernel *kernel;
+    int shared_limit;
+    FERRY_TRY(fy_ptx_find_kernel(self->program, name, &kernel));
+    FERRY_TRY(read_limit("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", &shared_limit));
+    out->parameter_sizes = fy_calloc(kernel->parameter_count + 1, sizeof *out->parameter_sizes);
+    if (!out->parameter_sizes)
+        return FERRY_MEMORY_ERROR;
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        out->parameter_sizes[i] = kernel->parameters[i].size;
+    out->parameter_count = (int)kernel->parameter_count;
+    out->detail = (void *)kernel;
+    out->attributes[FERRY_FUNCTION_REGS] = self->registers;
+    out->attributes[FERRY_FUNCTION_SHARED] = (int)kernel->shared_bytes;
+    out->attributes[FERRY_FUNCTION_LOCAL] = (int)kernel->local_bytes;
+    out->attributes[FERRY_FUNCTION_CONST] = (int)kernel->const_bytes;
+    out->attributes[FERRY_FUNCTION_MAX_THREADS] = (int)kernel->max_threads;
+    out->attributes[FERRY_FUNCTION_MAX_DYNAMIC_SHARED] = shared_limit - (int)kernel->shared_bytes;
+    return FERRY_OK;
+}
+
+static ferry_status find_global(fy_program *program, const char *name, fy_address *address,
+                                size_t *size)
+{
+    fy_ptx_region region;
+    FERRY_TRY(fy_ptx_find_global(((module *)program)->program, name, &region));
+    *address = region.base;
+    *size = region.size;
+    return FERRY_OK;
+}
+
+static ferry_status occupancy(const fy_kernel *kernel, int threads, size_t shared, int *out)
+{
+    int max_blocks;
+    int max_threads;
+    int max_shared;
+    int reserved;
+    FERRY_TRY(read_limit("MAX_BLOCKS_PER_MULTIPROCESSOR", &max_blocks));
+    FERRY_TRY(read_limit("MAX_THREADS_PER_MULTIPROCESSOR", &max_threads));
+    FERRY_TRY(read_limit("MAX_SHARED_MEMORY_PER_MULTIPROCESSOR", &max_shared));
+    FERRY_TRY(read_limit("RESERVED_SHARED_MEMORY_PER_BLOCK", &reserved));
+    int by_threads = max_threads / (int)fy_round_up((size_t)threads, 32);
+    int by_shared =
+        max_shared / (kernel->attributes[FERRY_FUNCTION_SHARED] + (int)shared + reserved);
+    *out = FY_MIN(max_blocks, FY_MIN(by_threads, by_shared));
+    return FERRY_OK;
+}
+
+static ferry_status run_launch(fy_cpu_task *task)
+{
+    const launch_task *self = (const launch_task *)task;
+    return fy_ptx_run(self->kernel, &self->launch);
+}
+
+static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *how)
+{
+    const fy_ptx_kernel *code = kernel->detail;
+    fy_ptx_launch shape = {.dynamic_shared = how->shared, .cooperative = how->cooperative};
+    memcpy(shape.grid, how->grid, sizeof shape.grid);
+    memcpy(shape.block, how->block, sizeof shape.block);
+    FERRY_TRY(fy_ptx_check_launch(code, &shape));
+
+    launch_task *self = fy_calloc(1, sizeof *self + code->parameter_bytes);
+    if (!self)
+        return FERRY_MEMORY_ERROR;
+    for (size_t i = 0; i < code->parameter_count; i++)
+        memcpy(self->parameters + code->parameters[i].offset, how->values[i],
+               code->parameters[i].size);
+    self->task.run = run_launch;
+    self->kernel = code;
+    self->launch = shape;
+    self->launch.parameters = self->parameters;
+    return fy_cpu_submit(queue, &self->task);
+}
+
+const struct fy_module_operations fy_cpu_modules = {
+    .load = load,
+    .unload = unload,
+    .kernel_name = kernel_name,
+    .find_kernel = find_kernel,
+    .find_global = find_global,
+    .occupancy = occupancy,
+    .launch = launch,
+};
