@@ -20,7 +20,7 @@ static const char *prepared_folder(void)
     CK_OK(ferry_get_current_device(&device));
     CK_OK(ferry_device_compute_capability(device, &major, &minor));
     ferry_release(device);
-    if (major < 9)
+    if (test_on_gpu() && major < 9)
         test_skip("the PTX is for compute capability 9.0");
     return test_source_path("tests/conformance");
 }
