@@ -6,8 +6,10 @@ static void destroy(void *object)
 {
     ferry_array *self = object;
     ferry_release(self->storage.memory);
-    ferry_release(self->storage.stream);
-    ferry_release(self->storage.dtype);
+    if (self->storage.stream)
+        ferry_release(self->storage.stream);
+    if (!self->storage.dtype->object.constant)
+        ferry_release(self->storage.dtype);
     free(self);
 }
 
@@ -31,8 +33,10 @@ ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, fe
     /* An empty view stays where its source starts, which is inside the memory. */
     self->storage.offset += empty ? 0 : layout->offset;
     ferry_retain(storage->memory);
-    ferry_retain(storage->stream);
-    ferry_retain(storage->dtype);
+    if (storage->stream) /* a view is so cheap that two idle calls would show */
+        ferry_retain(storage->stream);
+    if (!storage->dtype->object.constant)
+        ferry_retain(storage->dtype);
     *out = self;
     return FERRY_OK;
 }
@@ -72,24 +76,36 @@ size_t ferry_array_nbytes(const ferry_array *self)
     return is_array(self) ? (size_t)ferry_array_size(self) * fy_array_itemsize(self) : 0;
 }
 
+static bool is_contiguous(const ferry_array *self, unsigned order)
+{
+    return fy_is_contiguous(fy_array_axes(self), fy_array_itemsize(self), order);
+}
+
 bool ferry_array_is_c_contiguous(const ferry_array *self)
 {
-    return is_array(self) &&
-           fy_is_contiguous(fy_array_axes(self), fy_array_itemsize(self), FERRY_ORDER_C);
+    return is_array(self) && is_contiguous(self, FERRY_ORDER_C);
 }
 
 bool ferry_array_is_f_contiguous(const ferry_array *self)
 {
-    return is_array(self) &&
-           fy_is_contiguous(fy_array_axes(self), fy_array_itemsize(self), FERRY_ORDER_F);
+    return is_array(self) && is_contiguous(self, FERRY_ORDER_F);
+}
+
+/* Memory that both sides reach is mapped by pages, so either address has the same alignment. */
+static uint64_t first_address(const fy_storage *storage)
+{
+    uint64_t base = (uintptr_t)storage->borrowed;
+    if (!base && storage->memory)
+        base = (uintptr_t)fy_memory_host(storage->memory);
+    if (!base && storage->memory)
+        base = fy_memory_address(storage->memory);
+    return base + (uint64_t)storage->offset;
 }
 
 static bool is_aligned(const ferry_array *self)
 {
     fy_axes axes = fy_array_axes(self);
-    uint64_t bits = ferry_is_cuda_ndarray(self)
-                        ? fy_memory_address(self->storage.memory) + (uint64_t)self->storage.offset
-                        : (uintptr_t)ferry_array_data(self);
+    uint64_t bits = first_address(&self->storage);
     for (int i = 0; i < axes.ndim; i++)
         bits |= axes.shape[i] > 1 ? (uint64_t)axes.strides[i] : 0;
     return (bits & (self->storage.dtype->alignment - 1)) == 0 || fy_axes_are_empty(axes);
@@ -101,8 +117,8 @@ unsigned ferry_array_flags(const ferry_array *self)
         return 0;
     return (self->storage.read_only ? FERRY_READ_ONLY : 0) |
            (is_aligned(self) ? FERRY_ALIGNED : 0) |
-           (ferry_array_is_c_contiguous(self) ? FERRY_C_CONTIGUOUS : 0) |
-           (ferry_array_is_f_contiguous(self) ? FERRY_F_CONTIGUOUS : 0);
+           (is_contiguous(self, FERRY_ORDER_C) ? FERRY_C_CONTIGUOUS : 0) |
+           (is_contiguous(self, FERRY_ORDER_F) ? FERRY_F_CONTIGUOUS : 0);
 }
 
 bool ferry_is_cuda_ndarray(const void *object)

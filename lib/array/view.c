@@ -12,13 +12,19 @@
     FY_REQUIRE_ARRAY(self);  \
     FY_REQUIRE(out)
 
+static ferry_status select_keys(const ferry_array *self, int nkeys, const ferry_key *keys,
+                                ferry_array **out)
+{
+    fy_layout layout;
+    FERRY_TRY(fy_layout_index(fy_array_axes(self), nkeys, keys, &layout));
+    return fy_array_new(&self->storage, &layout, out);
+}
+
 ferry_status ferry_array_getitem(const ferry_array *self, int nkeys, const ferry_key *keys,
                                  ferry_array **out)
 {
     VIEW_CALL(self, out);
-    fy_layout layout;
-    FERRY_TRY(fy_layout_index(fy_array_axes(self), nkeys, keys, &layout));
-    return fy_array_new(&self->storage, &layout, out);
+    return select_keys(self, nkeys, keys, out);
 }
 
 ferry_status ferry_array_index(const ferry_array *self, const char *expression, ferry_array **out)
@@ -28,7 +34,7 @@ ferry_status ferry_array_index(const ferry_array *self, const char *expression, 
     ferry_key keys[FY_MAX_KEYS];
     int nkeys;
     FERRY_TRY(fy_parse_keys(expression, &nkeys, keys));
-    return ferry_array_getitem(self, nkeys, keys, out);
+    return select_keys(self, nkeys, keys, out);
 }
 
 ferry_status fy_array_find_field(const ferry_array *self, const char *name, const ferry_field **out)
@@ -163,7 +169,7 @@ ferry_status ferry_array_split(const ferry_array *self, int64_t section, int64_t
                        pieces);
     int64_t start = (index < 0 ? index + pieces : index) * section;
     int64_t stop = start + FY_MIN(section, length - start);
-    return ferry_array_getitem(self, FERRY_KEY(FERRY_RANGE(start, stop)), out);
+    return select_keys(self, FERRY_KEY(FERRY_RANGE(start, stop)), out);
 }
 
 ferry_status ferry_array_view(const ferry_array *self, const ferry_dtype *dtype, ferry_array **out)

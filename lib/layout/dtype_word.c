@@ -35,7 +35,7 @@ static ferry_status refuse(const char *word)
 
 static bool accept_digits(fy_scanner *rest, int64_t *out)
 {
-    return *rest->at >= '0' && *rest->at <= '9' && fy_scan_accept_integer(rest, out);
+    return fy_is_digit(*rest->at) && fy_scan_accept_integer(rest, out);
 }
 
 /* What follows "M8": nothing, or a unit in brackets. */

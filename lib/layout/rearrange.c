@@ -125,7 +125,7 @@ static void find_runs(fy_axes axes, unsigned order, fy_layout *runs)
 {
     fy_layout_start(runs);
     for (int rank = 0; rank < axes.ndim; rank++) {
-        int axis = order == FERRY_ORDER_F ? rank : axes.ndim - 1 - rank, last = runs->ndim - 1;
+        int axis = fy_inner_axis(axes.ndim, order, rank), last = runs->ndim - 1;
         int64_t next;
         if (axes.shape[axis] == 1)
             continue;
@@ -144,7 +144,7 @@ static bool cut_runs(const fy_layout *runs, unsigned order, const fy_layout *lay
     int run = 0;
     int64_t left = runs->shape[0], stride = runs->strides[0];
     for (int rank = 0; rank < layout->ndim; rank++) {
-        int axis = order == FERRY_ORDER_F ? rank : layout->ndim - 1 - rank;
+        int axis = fy_inner_axis(layout->ndim, order, rank);
         int64_t length = layout->shape[axis];
         /* As in NumPy, an axis of length 1 between two runs goes with the one on its right. */
         if (left == 1 && (length != 1 || order == FERRY_ORDER_F) && ++run < runs->ndim) {

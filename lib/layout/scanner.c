@@ -18,28 +18,8 @@ ferry_status fy_scan_fail(const fy_scanner *self, const char *expected)
                    found, self->at - self->start, expected);
 }
 
-int fy_scan_peek(fy_scanner *self)
+ferry_status fy_scan_fail_for(const fy_scanner *self, const char *token)
 {
-    while (self->at < self->end && (*self->at == ' ' || (*self->at >= '\t' && *self->at <= '\r')))
-        self->at++;
-    return self->at < self->end ? (unsigned char)*self->at : -1;
-}
-
-bool fy_scan_accept(fy_scanner *self, const char *token)
-{
-    if (fy_scan_peek(self) != token[0])
-        return false;
-    size_t length = strlen(token);
-    if ((size_t)(self->end - self->at) < length || memcmp(self->at, token, length) != 0)
-        return false;
-    self->at += length;
-    return true;
-}
-
-ferry_status fy_scan_expect(fy_scanner *self, const char *token)
-{
-    if (fy_scan_accept(self, token))
-        return FERRY_OK;
     char quoted[16];
     snprintf(quoted, sizeof quoted, "'%s'", token);
     return fy_scan_fail(self, quoted);
@@ -48,28 +28,6 @@ ferry_status fy_scan_expect(fy_scanner *self, const char *token)
 ferry_status fy_scan_expect_end(fy_scanner *self)
 {
     return fy_scan_peek(self) < 0 ? FERRY_OK : fy_scan_fail(self, "the end");
-}
-
-static bool is_digit(int character)
-{
-    return character >= '0' && character <= '9';
-}
-
-bool fy_scan_accept_integer(fy_scanner *self, int64_t *out)
-{
-    int sign = fy_scan_peek(self);
-    const char *start = self->at;
-    self->at += sign == '-' || sign == '+';
-    if (!is_digit(fy_scan_peek(self))) {
-        self->at = start;
-        return false;
-    }
-    int64_t value = 0;
-    for (; self->at < self->end && is_digit(*self->at); self->at++)
-        if (!FY_MUL_FITS(value, 10, &value) || !FY_ADD_FITS(value, *self->at - '0', &value))
-            value = INT64_MAX;
-    *out = sign == '-' ? -value : value;
-    return true;
 }
 
 ferry_status fy_scan_size(fy_scanner *self, size_t *out)
@@ -91,9 +49,9 @@ static bool scan_hex(fy_scanner *self, int digits, uint32_t *code)
 {
     for (*code = 0; digits > 0 && self->at < self->end; digits--) {
         int digit = (unsigned char)*self->at++, letter = digit | 0x20;
-        if (!is_digit(digit) && (letter < 'a' || letter > 'f'))
+        if (!fy_is_digit(digit) && (letter < 'a' || letter > 'f'))
             return false;
-        *code = *code << 4 | (uint32_t)(is_digit(digit) ? digit - '0' : letter - 'a' + 10);
+        *code = *code << 4 | (uint32_t)(fy_is_digit(digit) ? digit - '0' : letter - 'a' + 10);
     }
     return digits == 0;
 }

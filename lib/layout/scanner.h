@@ -2,8 +2,11 @@
 #ifndef FY_SCANNER_H
 #define FY_SCANNER_H
 
+#include <string.h>
+
 #include <ferry/dtype.h>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "layout/text.h"
 
@@ -20,18 +23,60 @@ static inline fy_scanner fy_scanner_over(const char *text, size_t length, const 
     return (fy_scanner){text, text, text + length, subject, error, false};
 }
 
-/* Each of these first skips white space. */
+/* Set the message for a syntax error here, given words or a token, and return its class. */
+FERRY_CHECKED ferry_status fy_scan_fail(const fy_scanner *self, const char *expected);
+FERRY_CHECKED ferry_status fy_scan_fail_for(const fy_scanner *self, const char *token);
+
+static inline bool fy_is_digit(int character)
+{
+    return character >= '0' && character <= '9';
+}
+
+/* All that follow first skip white space. Those that an index needs are inline, for its speed. */
 
 /* The next character, or -1 at the end. */
-int fy_scan_peek(fy_scanner *self);
+static inline int fy_scan_peek(fy_scanner *self)
+{
+    for (; self->at < self->end; self->at++) {
+        int next = (unsigned char)*self->at;
+        if (next > ' ' || (next != ' ' && (next < '\t' || next > '\r')))
+            return next;
+    }
+    return -1;
+}
 
 /* Passes `token` if it comes next. */
-bool fy_scan_accept(fy_scanner *self, const char *token);
+static inline bool fy_scan_accept(fy_scanner *self, const char *token)
+{
+    size_t length = strlen(token);
+    if (fy_scan_peek(self) != token[0] || (size_t)(self->end - self->at) < length ||
+        memcmp(self->at, token, length) != 0)
+        return false;
+    self->at += length;
+    return true;
+}
+
+FERRY_CHECKED static inline ferry_status fy_scan_expect(fy_scanner *self, const char *token)
+{
+    return fy_scan_accept(self, token) ? FERRY_OK : fy_scan_fail_for(self, token);
+}
 
 /* Passes an integer if one comes next. One that does not fit becomes INT64_MAX or its negative. */
-bool fy_scan_accept_integer(fy_scanner *self, int64_t *out);
+static inline bool fy_scan_accept_integer(fy_scanner *self, int64_t *out)
+{
+    int first = fy_scan_peek(self);
+    const char *at = self->at + (first == '-' || first == '+');
+    if (at == self->end || !fy_is_digit(*at))
+        return false;
+    int64_t value = 0;
+    for (; at < self->end && fy_is_digit(*at); at++)
+        if (!FY_MUL_FITS(value, 10, &value) || !FY_ADD_FITS(value, *at - '0', &value))
+            value = INT64_MAX;
+    self->at = at;
+    *out = first == '-' ? -value : value;
+    return true;
+}
 
-FERRY_CHECKED ferry_status fy_scan_expect(fy_scanner *self, const char *token);
 FERRY_CHECKED ferry_status fy_scan_expect_end(fy_scanner *self);
 FERRY_CHECKED ferry_status fy_scan_size(fy_scanner *self, size_t *out);
 FERRY_CHECKED ferry_status fy_scan_bool(fy_scanner *self, bool *out);
@@ -49,8 +94,5 @@ FERRY_CHECKED ferry_status fy_scan_sequence(fy_scanner *self, const char *bracke
 /* A dictionary's key and its colon. It must be one of `keys`, and not yet a bit of `*seen`. */
 FERRY_CHECKED ferry_status fy_scan_key(fy_scanner *self, const char *const *keys, int count,
                                        unsigned *seen, int *out);
-
-/* Sets the message for a syntax error here, and returns its class. */
-FERRY_CHECKED ferry_status fy_scan_fail(const fy_scanner *self, const char *expected);
 
 #endif

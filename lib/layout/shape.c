@@ -85,32 +85,14 @@ ferry_status fy_layout_checked(int ndim, const int64_t *shape, const int64_t *st
     return FERRY_OK;
 }
 
-/* The axis that varies `rank`th fastest. */
-static int inner_axis(int ndim, unsigned order, int rank)
-{
-    return order == FERRY_ORDER_F ? rank : ndim - 1 - rank;
-}
-
 void fy_layout_make_dense(fy_layout *self, size_t itemsize, unsigned order)
 {
     int64_t stride = (int64_t)itemsize;
     for (int rank = 0; rank < self->ndim; rank++) {
-        int axis = inner_axis(self->ndim, order, rank);
+        int axis = fy_inner_axis(self->ndim, order, rank);
         self->strides[axis] = stride;
         stride *= FY_MAX(self->shape[axis], 1);
     }
-}
-
-bool fy_is_contiguous(fy_axes axes, size_t itemsize, unsigned order)
-{
-    int64_t stride = (int64_t)itemsize;
-    for (int rank = 0; rank < axes.ndim; rank++) {
-        int axis = inner_axis(axes.ndim, order, rank);
-        if (axes.shape[axis] != 1 && axes.strides[axis] != stride)
-            return fy_axes_are_empty(axes);
-        stride *= axes.shape[axis];
-    }
-    return true;
 }
 
 unsigned fy_resolve_order(fy_axes model, size_t itemsize, unsigned order)

@@ -61,6 +61,24 @@ static inline bool fy_axes_are_empty(fy_axes axes)
     return fy_shape_size(axes.ndim, axes.shape) == 0;
 }
 
+/* The axis that varies `rank`th fastest, in FERRY_ORDER_C or FERRY_ORDER_F. */
+static inline int fy_inner_axis(int ndim, unsigned order, int rank)
+{
+    return order == FERRY_ORDER_F ? rank : ndim - 1 - rank;
+}
+
+static inline bool fy_is_contiguous(fy_axes axes, size_t itemsize, unsigned order)
+{
+    int64_t stride = (int64_t)itemsize;
+    for (int rank = 0; rank < axes.ndim; rank++) {
+        int axis = fy_inner_axis(axes.ndim, order, rank);
+        if (axes.shape[axis] != 1 && axes.strides[axis] != stride)
+            return fy_axes_are_empty(axes);
+        stride *= axes.shape[axis];
+    }
+    return true;
+}
+
 bool fy_shapes_equal(fy_axes a, fy_axes b);
 
 /* Refuses a bad count of axes or entries, or a NULL list of them. */
@@ -86,7 +104,6 @@ void fy_layout_like(fy_axes model, size_t itemsize, size_t new_itemsize, unsigne
 /* The same axes, with those of stride 0 cut to a length of 1. */
 void fy_layout_core(fy_axes axes, fy_layout *out);
 
-bool fy_is_contiguous(fy_axes axes, size_t itemsize, unsigned order);
 fy_reach fy_axes_reach(fy_axes axes, size_t itemsize);
 
 /* A tuple's text for a message, which lasts until the end of the block. */

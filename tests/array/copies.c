@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "tests/array/support.h"
 
@@ -87,6 +88,8 @@ KEEPING_TEST(a_broadcast_array_stores_only_its_core)
     CK_FAILS(ferry_copy_to_device(device, COUNTING(1000, 2, 3), NULL), FERRY_VALUE_ERROR,
              "broadcast");
     CK_TEXT(sliced(device, "7"), "[[1, 1, 1], [0, 0, 0]]");
+    CK_OK(ferry_array_fill(sliced(device, ":, 1"), FERRY_VALUE(5), NULL));
+    CK_TEXT(sliced(device, "7"), "[[1, 1, 1], [5, 5, 5]]");
 }
 
 KEEPING_TEST(axes_of_length_1_and_the_strides_of_empty_arrays_do_not_matter)
@@ -189,4 +192,31 @@ KEEPING_TEST(a_download_can_be_the_first_call_of_a_thread)
     ck_assert_int_eq(pthread_create(&thread, NULL, download, uploaded(COUNTING(3))), 0);
     ck_assert_int_eq(pthread_join(thread, &host), 0);
     CK_TEXT(keep(host), "[0, 1, 2]");
+}
+
+static int device_of(const ferry_array *array)
+{
+    return ferry_device_id(ferry_context_device(ferry_memory_context(ferry_array_memory(array))));
+}
+
+TEST_ALONE(new_arrays_follow_their_stream_or_source_to_its_device)
+{
+    setenv("FERRY_BACKEND", "cpu", 1);
+    setenv("FERRY_CPU_DEVICES", "2", 1);
+    ferry_array *near = uploaded(COUNTING(2, 3));
+    ferry_device *second;
+    ferry_context *context;
+    ferry_stream *stream;
+    CK_OK(ferry_get_device(1, &second));
+    CK_OK(ferry_device_get_primary_context(second, &context));
+    CK_OK(ferry_stream_create(keep(context), 0, &stream));
+    ferry_array *far = ARRAY(ferry_device_array_like, transposed(near), keep(stream));
+    CK_OK(ferry_copy_to_device(far, transposed(sliced(near, "::-1")), NULL));
+    CK_OK(ferry_stream_synchronize(stream));
+    ferry_array *copy = ARRAY(ferry_array_copy, ARRAY(ferry_array_bind, far, NULL), 0, NULL);
+    ck_assert_int_eq(device_of(near), 0);
+    ck_assert_int_eq(device_of(copy), 1);
+    CK_TEXT(copy, "[[3, 0], [4, 1], [5, 2]]");
+    CK_FAILS(ferry_array_fill(near, FERRY_VALUE(0), stream), FERRY_VALUE_ERROR, "device");
+    release_kept();
 }
