@@ -1,0 +1,19 @@
+
+check_suites += tests/numba/kernels
+tests_numba_kernels_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+tests_numba_kernels_SOURCES = tests/numba/fixtures.c
+tests_numba_kernels_SOURCES += tests/numba/fixtures.h
+tests_numba_kernels_SOURCES += tests/numba/allocations.c
+tests_numba_kernels_SOURCES += tests/numba/arguments.c
+tests_numba_kernels_SOURCES += tests/numba/exceptions.c
+tests_numba_kernels_SOURCES += tests/numba/features.c
+tests_numba_kernels_SOURCES += tests/numba/host_arrays.c
+tests_numba_kernels_SOURCES += tests/numba/loading.c
+tests_numba_kernels_SOURCES += tests/numba/parsers.c
+
+check_scripts += tests/numba/recorded.sh
+check_scripts += tests/numba/test_export.py
+check_scripts += tests/numba/test_header.py
+EXTRA_DIST += tests/numba/exporting.py
+EXTRA_DIST += tests/numba/exports
+EXTRA_DIST += tests/numba/recorded

@@ -6,16 +6,15 @@ import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from numba.cuda import dispatcher
-from numba.cuda.core.errors import NumbaError
 from numba.cuda.cudadrv import nvrtc
-from numba.cuda.cudadrv.error import NvvmError
 
 from . import link, offline, roc, signatures
 from .model import ExportError, Overload, RaiseSite
-from .script import note, run_script
+from .script import COMPILE_ERRORS, note, run_script
 
 
 @dataclass(frozen=True)
@@ -36,16 +35,16 @@ def _candidates(script: _Script) -> dict[str, Any]:
     kinds = dispatcher.CUDADispatcher | offline.Generated
     found = {name: value for name, value in script.names.items() if isinstance(value, kinds)}
     for kernel in script.observer.dispatchers:
-        if _compiled(kernel) and kernel not in found.values():
-            if found.setdefault(kernel.__name__, kernel) is not kernel:
-                note(f"another kernel is also called {kernel.__name__}: give it a global name")
+        if not _compiled(kernel) or kernel in found.values():
+            continue
+        if found.setdefault(kernel.__name__, kernel) is not kernel:
+            note(f"another kernel is also called {kernel.__name__}: give it a global name")
     return found
 
 
 def _variable_holding(array: object, script: _Script) -> str:
-    name: str
     for kernel in script.observer.dispatchers:
-        function = kernel.py_func
+        function: FunctionType = kernel.py_func
         for name, value in inspect.getclosurevars(function).nonlocals.items():
             if value is array:
                 return name
@@ -161,6 +160,6 @@ def export_kernels(
             raise ExportError(f"{path} has no kernel {name}; it has: {', '.join(found) or 'none'}")
         try:
             overloads += _export(name, found[name], texts, script)
-        except (ExportError, NumbaError, NvvmError) as error:
+        except COMPILE_ERRORS as error:
             raise ExportError(f"{name}: {error}") from None
     return overloads

@@ -1,7 +1,6 @@
 """Runs a user's file far enough to define its kernels."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -12,12 +11,16 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from numba.cuda.core.errors import NumbaError
-from numba.cuda.cudadrv.error import CudaSupportError
+from numba.core.errors import NumbaError
+from numba.cuda.core.errors import NumbaError as NumbaCudaError
+from numba.cuda.cudadrv.error import CudaSupportError, NvvmError
 
 from .host import NeedsGpu
 from .model import ExportError
 from .offline import LAUNCHES_PER_STATEMENT, Observer
+
+# Their messages say it all, and no kernel's missing result can cause one.
+COMPILE_ERRORS = (ExportError, NumbaError, NumbaCudaError, NvvmError)
 
 
 def note(text: str) -> None:
@@ -39,7 +42,7 @@ def _statements(path: Path) -> list[tuple[int, CodeType]]:
 
 
 def _failure(error: BaseException) -> str:
-    if isinstance(error, ExportError | NumbaError):
+    if isinstance(error, COMPILE_ERRORS):
         return str(error)
     frames = error.__traceback__.tb_next if error.__traceback__ else None
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
@@ -68,7 +71,7 @@ def run_script(path: Path, as_main: bool, observer: Observer) -> dict[str, Any]:
             if isinstance(error, SystemExit) and not error.code:
                 break
             incomplete |= observer.launched or isinstance(error, NeedsGpu | CudaSupportError)
-            if not incomplete or isinstance(error, ExportError | NumbaError):
+            if not incomplete or isinstance(error, COMPILE_ERRORS):
                 raise ExportError(f"{path}:{line}: {_failure(error)}") from None
             summary = str(error).strip().partition("\n")[0]
             note(f"{path}:{line}: left unfinished with no GPU: {type(error).__name__} {summary}")

@@ -13,11 +13,9 @@ from numba.cuda.np.numpy_support import as_dtype, from_dtype
 from . import model
 from .model import ExportError
 
-_NUMBERS = {
-    getattr(types, name): name
-    for name in ("float16", "bfloat16", "float32", "float64", "complex64", "complex128")
-    + tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
-} | {types.boolean: "bool"}
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_INEXACT = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+_NUMBERS = {types.boolean: "bool"} | {getattr(types, name): name for name in _INTEGERS + _INEXACT}
 
 
 def _as_type(value: object) -> Any:
