@@ -18,5 +18,5 @@ configure_in() {
 
 # make_in FOLDER ARGUMENT...: VERBOSE shows the log of each test that fails.
 make_in() {
-    make --silent --no-print-directory -j"$jobs" -C "$@" VERBOSE=yes
+    make --silent --keep-going --no-print-directory -j"$jobs" -C "$@" VERBOSE=yes
 }
