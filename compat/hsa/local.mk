@@ -12,3 +12,4 @@ library_sources += compat/hsa/mempool.c
 library_sources += compat/hsa/register.c
 library_sources += compat/hsa/signal.c
 library_sources += compat/hsa/stream.c
+library_sources += compat/hsa/launch.c

@@ -1,4 +1,7 @@
-"""The kernels of the HSA tests. To renew their export: ferry-export kernels.py"""
+"""The kernels of the HSA tests. To renew the export, as PTX that any CUDA 12 driver reads:
+
+ferry-export kernels.py && sed -i 's/^[.]version .*/.version 8.0/' kernels.ferry
+"""
 
 from numba import roc
 
