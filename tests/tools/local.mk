@@ -1,1 +1,2 @@
 check_scripts += tests/tools/info.sh
+check_scripts += tests/tools/demo.sh
