@@ -77,4 +77,5 @@ include tests/conformance/local.mk
 include tests/hsa/local.mk
 include tests/interop/local.mk
 include tests/tools/local.mk
+include tests/examples/local.mk
 include tests/package/local.mk

@@ -1,0 +1,15 @@
+EXTRA_DIST += examples/chunks.c
+EXTRA_DIST += examples/first.c
+EXTRA_DIST += examples/hsa_pipeline.c
+EXTRA_DIST += examples/hsa_pipeline.ferry
+EXTRA_DIST += examples/hsa_pipeline.py
+EXTRA_DIST += examples/image_mean.c
+EXTRA_DIST += examples/image_mean.ferry
+EXTRA_DIST += examples/image_mean.py
+EXTRA_DIST += examples/jacobi_mpi.c
+EXTRA_DIST += examples/jacobi_mpi.ferry
+EXTRA_DIST += examples/jacobi_mpi.py
+EXTRA_DIST += examples/particles.c
+EXTRA_DIST += examples/particles.ferry
+EXTRA_DIST += examples/particles.out
+EXTRA_DIST += examples/particles.py
