@@ -70,6 +70,7 @@ include tests/transfer/local.mk
 include tests/array/local.mk
 include tests/kernels/local.mk
 include tests/cuda/local.mk
+include tests/standin/local.mk
 include tests/launch/local.mk
 include tests/numba/local.mk
 include tests/ptx/local.mk

@@ -1,0 +1,36 @@
+EXTRA_DIST += tests/standin/exports.map
+support_sources += tests/standin/controls.h
+
+if HAVE_CUDA
+if BUILD_SHARED
+# It is never installed: -rpath only makes libtool build a shared library. The interpreter in it is
+# a private copy.
+check_LTLIBRARIES += tests/standin/libcuda.la
+tests_standin_libcuda_la_SOURCES =
+tests_standin_libcuda_la_SOURCES += tests/standin/copy.c
+tests_standin_libcuda_la_SOURCES += tests/standin/device.c
+tests_standin_libcuda_la_SOURCES += tests/standin/driver.c
+tests_standin_libcuda_la_SOURCES += tests/standin/launch.c
+tests_standin_libcuda_la_SOURCES += tests/standin/memory.c
+tests_standin_libcuda_la_SOURCES += tests/standin/module.c
+tests_standin_libcuda_la_SOURCES += tests/standin/module.h
+tests_standin_libcuda_la_SOURCES += tests/standin/regions.c
+tests_standin_libcuda_la_SOURCES += tests/standin/regions.h
+tests_standin_libcuda_la_SOURCES += tests/standin/schedule.c
+tests_standin_libcuda_la_SOURCES += tests/standin/schedule.h
+tests_standin_libcuda_la_SOURCES += tests/standin/standin.h
+tests_standin_libcuda_la_SOURCES += tests/standin/stream.c
+tests_standin_libcuda_la_SOURCES += tests/standin/symbols.c
+tests_standin_libcuda_la_SOURCES += tests/standin/unlisted.h
+tests_standin_libcuda_la_LIBADD = lib/libinternal.la
+tests_standin_libcuda_la_LIBTOOLFLAGS = --tag=disable-static
+tests_standin_libcuda_la_LDFLAGS = -rpath /nowhere -version-info 1:0:0 \
+	-Wl,--version-script=$(srcdir)/tests/standin/exports.map
+
+# The whole suite, on the CUDA back end.
+.PHONY: check-standin
+check-standin: tests/standin/libcuda.la
+	FERRY_CUDA_DRIVER='$(abs_builddir)/tests/standin/.libs/libcuda.so.1' FERRY_BACKEND=cuda \
+		$(MAKE) $(AM_MAKEFLAGS) check
+endif
+endif

@@ -1,0 +1,150 @@
+#include "tests/standin/regions.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/intervals.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static fy_intervals table;
+static _Atomic size_t in_use[MAX_DEVICES];
+
+static void *map(size_t size, int protection)
+{
+    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        misuse("the host has no address space left");
+    return pages;
+}
+
+static bool has_second_entry(const region *self)
+{
+    return is_host_visible(self) && self->address != (uintptr_t)self->bytes;
+}
+
+static void enter(uintptr_t start, region *entry)
+{
+    if (fy_intervals_add(&table, (fy_interval){start, entry->size, entry}) != FERRY_OK)
+        misuse("the host has no memory left");
+}
+
+CUresult region_open(region *self, bool two_addresses)
+{
+    if (self->size == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (self->size > DEVICE_MEMORY - (self->kind == ALLOCATED ? in_use[self->device] : 0))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!self->bytes) {
+        self->bytes = map(self->size, PROT_READ | PROT_WRITE);
+        if (self->kind != GLOBAL)
+            memset(self->bytes, 0xcd, FY_MIN(self->size, 64 * FY_KIB));
+    }
+    /* The byte more keeps the end of one region from being the start of the next. */
+    self->address = (uintptr_t)(two_addresses ? map(self->size + 1, PROT_NONE) : self->bytes);
+    if (self->kind == ALLOCATED)
+        in_use[self->device] += self->size;
+    driver.live_objects++;
+
+    region *entry = allocate(sizeof *entry);
+    *entry = *self;
+    pthread_mutex_lock(&lock);
+    enter(self->address, entry);
+    if (has_second_entry(self))
+        enter((uintptr_t)self->bytes, entry);
+    pthread_mutex_unlock(&lock);
+    return CUDA_SUCCESS;
+}
+
+region region_withdraw(CUdeviceptr address)
+{
+    pthread_mutex_lock(&lock);
+    const fy_interval *found = fy_intervals_find(&table, address, 1);
+    if (!found || found->start != address)
+        misuse("memory was given back that does not start there");
+    region self = *(region *)found->value;
+    free(found->value);
+    fy_intervals_remove(&table, self.address);
+    if (has_second_entry(&self))
+        fy_intervals_remove(&table, (uintptr_t)self.bytes);
+    pthread_mutex_unlock(&lock);
+    return self;
+}
+
+void region_close(const region *self)
+{
+    if (self->address != (uintptr_t)self->bytes)
+        munmap((void *)(uintptr_t)self->address, self->size + 1);
+    if (self->kind != REGISTERED)
+        munmap(self->bytes, self->size);
+    if (self->file)
+        close(self->file);
+    if (self->kind == ALLOCATED)
+        in_use[self->device] -= self->size;
+    driver.live_objects--;
+}
+
+bool region_find(CUdeviceptr address, size_t size, region *out, CUdeviceptr *start)
+{
+    pthread_mutex_lock(&lock);
+    const fy_interval *found = fy_intervals_find(&table, address, size);
+    if (found) {
+        *out = *(region *)found->value;
+        *start = found->start;
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+unsigned char *region_bytes(CUdeviceptr address, size_t size, region *out)
+{
+    CUdeviceptr start = 0;
+    bool within =
+        region_find(address, 1, out, &start) && fy_range_fits(address - start, size, out->size);
+    return within ? out->bytes + (address - start) : NULL;
+}
+
+void region_set_file(CUdeviceptr address, int file)
+{
+    pthread_mutex_lock(&lock);
+    ((region *)fy_intervals_find(&table, address, 1)->value)->file = file;
+    pthread_mutex_unlock(&lock);
+}
+
+size_t device_bytes_in_use(int device)
+{
+    return in_use[device];
+}
+
+static bool find_for_kernel(void *self, uint64_t address, fy_ptx_region *out)
+{
+    CUcontext context = self;
+    region found;
+    CUdeviceptr start = 0;
+    if (!region_find(address, 1, &found, &start) || start != found.address)
+        return false;
+    *out = (fy_ptx_region){found.address, found.size, found.bytes, !found.read_only};
+    return is_host_visible(&found) || found.device == context->device ||
+           context->peers & 1U << found.device;
+}
+
+static ferry_status allocate_global(void *self, size_t size, fy_ptx_region *out)
+{
+    region global = {.kind = GLOBAL, .device = ((CUcontext)self)->device, .size = size};
+    if (region_open(&global, true) != CUDA_SUCCESS)
+        return FY_FAIL(FERRY_MEMORY_ERROR, "no room for a variable of %zu bytes", size);
+    *out = (fy_ptx_region){global.address, size, global.bytes, true};
+    return FERRY_OK;
+}
+
+static void release_global(void *self, const fy_ptx_region *variable)
+{
+    (void)self;
+    region global = region_withdraw(variable->base);
+    region_close(&global);
+}
+
+fy_ptx_memory kernel_memory(CUcontext context)
+{
+    return (fy_ptx_memory){context, find_for_kernel, allocate_global, release_global};
+}

@@ -1,0 +1,15 @@
+/* Entry points that not every toolkit's cuda.h declares. */
+#ifndef STANDIN_UNLISTED_H
+#define STANDIN_UNLISTED_H
+
+#include <cuda.h>
+
+CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
+CUresult cuCtxCreate_v2(CUcontext *out, unsigned flags, CUdevice device);
+CUresult cuFuncGetName(const char **out, CUfunction function);
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module);
+CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmodule module);
+
+#endif
