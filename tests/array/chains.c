@@ -213,6 +213,6 @@ TEST_LOOP(threaded_and_staged_chains_agree_with_a_naive_loop, 6)
                                    {FERRY_MEMORY_DEVICE, FERRY_MEMORY_DEVICE},
                                    {FERRY_MEMORY_PINNED, FERRY_MEMORY_DEVICE},
                                    {FERRY_MEMORY_DEVICE, FERRY_MEMORY_PINNED}};
-    run_trials(pairs[_i][0] * MEMORY_KINDS + pairs[_i][1], test_on_gpu() ? 5 : 2, 6 * FY_MIB,
+    run_trials(pairs[_i][0] * MEMORY_KINDS + pairs[_i][1], test_on_real_gpu() ? 5 : 2, 6 * FY_MIB,
                20 * FY_MIB);
 }

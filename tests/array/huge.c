@@ -4,7 +4,7 @@
 static void require_a_large_gpu(void)
 {
     size_t free_bytes = 0, total_bytes;
-    if (test_on_gpu())
+    if (test_on_real_gpu())
         CK_OK(ferry_get_memory_info(NULL, &free_bytes, &total_bytes));
     if (free_bytes >> 30 < 20)
         test_skip("it needs a GPU with 20 GiB free");

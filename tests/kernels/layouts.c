@@ -46,7 +46,7 @@ static void run_case(int kernel, int number)
 
 TEST_LOOP(random_copies_and_fills_write_exactly_the_selected_bytes, FY_STRIDED_CAST)
 {
-    for (int number = 0; number < (test_on_gpu() ? 100 : 8); number++)
+    for (int number = 0; number < (test_on_real_gpu() ? 100 : 8); number++)
         run_case(_i, number);
 }
 
@@ -79,7 +79,7 @@ static void check_rows(const ferry_array *square, int64_t down, int64_t across)
 TEST(more_than_four_billion_elements_are_tiled_walked_and_filled)
 {
     size_t free_bytes = 0, total_bytes;
-    if (test_on_gpu())
+    if (test_on_real_gpu())
         CK_OK(ferry_get_memory_info(NULL, &free_bytes, &total_bytes));
     if (free_bytes < 14 * FY_GIB)
         test_skip("needs a GPU with 14 GiB free");

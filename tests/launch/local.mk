@@ -1,0 +1,9 @@
+check_suites += tests/launch/launch
+tests_launch_launch_SOURCES = tests/launch/common.h
+tests_launch_launch_SOURCES += tests/launch/launches.c
+tests_launch_launch_SOURCES += tests/launch/linking.c
+tests_launch_launch_SOURCES += tests/launch/modules.c
+EXTRA_DIST += tests/launch/caller.ptx
+EXTRA_DIST += tests/launch/kernels.ptx
+EXTRA_DIST += tests/launch/twice.cu
+EXTRA_DIST += tests/launch/twice.ptx

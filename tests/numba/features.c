@@ -185,7 +185,7 @@ TEST(forall_rounds_the_grid_up)
 
 TEST(the_thread_index_goes_past_32_bits)
 {
-    if (!test_on_gpu())
+    if (!test_on_real_gpu())
         test_skip("5.7 billion threads are too many to interpret");
     FERRY_AUTO ferry_kernel *count_from = exported("arguments", "count_from");
     int64_t got[2] = {0};

@@ -21,7 +21,7 @@ typedef struct standin_control_table {
     /* Makes the `nth` call from now fail with `result`, and do nothing; 0 cancels. With a `name`,
      * only calls whose names start with it count. Without, all do but those that give something
      * back or switch contexts. CUDA_ERROR_LAUNCH_FAILED also kills the context. */
-    void (*fail)(const char *name, long nth, int result);
+    void (*fail_call)(const char *name, long nth, int result);
     /* The name of the call that has been failed since, or NULL. */
     const char *(*failed)(void);
     /* The allocations, registrations, streams, events, modules, links and context references. */

@@ -165,7 +165,7 @@ CUresult cuGetErrorString(CUresult result, const char **out)
     return CUDA_SUCCESS;
 }
 
-static void fail(const char *name, long nth, int result)
+static void fail_call(const char *name, long nth, int result)
 {
     pthread_mutex_lock(&driver.lock);
     planned.name = name;
@@ -189,4 +189,4 @@ static long live_objects(void)
 }
 
 extern const standin_control_table standin_controls;
-const standin_control_table standin_controls = {fail, failed, live_objects};
+const standin_control_table standin_controls = {fail_call, failed, live_objects};

@@ -1,5 +1,8 @@
 EXTRA_DIST += tests/standin/exports.map
+.PHONY: check-standin
 support_sources += tests/standin/controls.h
+support_sources += tests/support/standin.c
+support_sources += tests/support/standin.h
 
 if HAVE_CUDA
 if BUILD_SHARED
@@ -27,10 +30,11 @@ tests_standin_libcuda_la_LIBTOOLFLAGS = --tag=disable-static
 tests_standin_libcuda_la_LDFLAGS = -rpath /nowhere -version-info 1:0:0 \
 	-Wl,--version-script=$(srcdir)/tests/standin/exports.map
 
+standin = $(abs_builddir)/tests/standin/.libs/libcuda.so.1
+tests_support_libsupport_la_CPPFLAGS += -DTEST_STANDIN='"$(standin)"'
+
 # The whole suite, on the CUDA back end.
-.PHONY: check-standin
 check-standin: tests/standin/libcuda.la
-	FERRY_CUDA_DRIVER='$(abs_builddir)/tests/standin/.libs/libcuda.so.1' FERRY_BACKEND=cuda \
-		$(MAKE) $(AM_MAKEFLAGS) check
+	FERRY_CUDA_DRIVER='$(standin)' FERRY_BACKEND=cuda $(MAKE) $(AM_MAKEFLAGS) check
 endif
 endif

@@ -120,3 +120,12 @@ CUresult cuGetProcAddress(const char *name, void **out, int version, cuuint64_t 
         *status = *out ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return CUDA_SUCCESS;
 }
+
+/* NVRTC finds the loaded driver by its soname, and calls this without looking whether it is there.
+ */
+CUresult cuGetExportTable(const void **out, const CUuuid *id)
+{
+    (void)id;
+    *out = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}

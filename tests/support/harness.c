@@ -86,7 +86,7 @@ int main(int argc, char **argv)
     (void)argc;
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("back end: %s\nseed: %" PRIu64 "\n", test_find_backend(), test_seed());
-    if (gpu_is_required() && !test_on_gpu()) {
+    if (gpu_is_required() && !test_on_real_gpu()) {
         puts("there is no GPU, and FERRY_TEST_REQUIRE names it");
         return EXIT_FAILURE;
     }

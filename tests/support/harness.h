@@ -73,6 +73,9 @@ _Noreturn void test_fail_call(const char *file, int line, const char *call, ferr
 /* True if the back end that the program was started on is CUDA. It does not touch ferry. */
 bool test_on_gpu(void);
 
+/* The same, unless the driver is the stand-in, which is slow and runs no machine code. */
+bool test_on_real_gpu(void);
+
 /* Ends the test, and counts it as skipped. Scoped releases do not run, so call it early. */
 _Noreturn void test_skip(const char *reason);
 

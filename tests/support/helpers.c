@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/standin/controls.h"
 #include "tests/support/harness.h"
 #include "tests/support/runner.h"
 
@@ -17,23 +18,35 @@ typedef struct path {
 static _Atomic(path *) paths;
 static char scratch[PATH_MAX];
 
+static bool is_standin(void)
+{
+    ferry_device *device = NULL;
+    return ferry_get_device(0, &device) == FERRY_OK &&
+           strcmp(ferry_device_name(device), STANDIN_DEVICE_NAME) == 0;
+}
+
 const char *test_find_backend(void)
 {
-    static const char *const names[] = {"none", "cpu", "cuda"};
+    static const char *const names[] = {"none", "cpu", "cuda", "cuda, on the stand-in driver"};
     static const char *found;
     if (found)
         return found;
 
     pid_t child = fork();
     if (child == 0)
-        _exit(!ferry_is_available() ? 0 : ferry_cuda_error() ? 1 : 2);
+        _exit(!ferry_is_available() ? 0 : ferry_cuda_error() ? 1 : 2 + is_standin());
     int status = 0;
     bool answered = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status);
-    found = names[answered && WEXITSTATUS(status) <= 2 ? WEXITSTATUS(status) : 0];
+    found = names[answered && WEXITSTATUS(status) <= 3 ? WEXITSTATUS(status) : 0];
     return found;
 }
 
 bool test_on_gpu(void)
+{
+    return strncmp(test_find_backend(), "cuda", strlen("cuda")) == 0;
+}
+
+bool test_on_real_gpu(void)
 {
     return strcmp(test_find_backend(), "cuda") == 0;
 }

@@ -124,7 +124,7 @@ TEST(every_size_around_a_power_of_two_goes_up_and_back)
 
 TEST_LOOP(four_gibibytes_go_up_and_back, 2)
 {
-    if (!test_on_gpu())
+    if (!test_on_real_gpu())
         test_skip("needs a GPU");
     const size_t size = 4 * FY_GIB - (_i ? 0 : 4);
     FERRY_AUTO ferry_memory *device = device_memory(size);

@@ -132,7 +132,7 @@ TEST_ALONE(interleaved_views_of_one_block_need_no_temporary)
 
 TEST_ALONE_LOOP(working_memory_does_not_grow_with_the_array, 2)
 {
-    const size_t size = (test_on_gpu() ? 2560 : 72) * FY_MIB;
+    const size_t size = (test_on_real_gpu() ? 2560 : 72) * FY_MIB;
     trial what = matrix_trial(1024, (int64_t)size / 4096, 'C', 'F');
     place device = {.kind = IN_DEVICE}, host = {.kind = IN_PINNED};
     CK_OK(ferry_memalloc(NULL, what.dst.size, &device.memory));

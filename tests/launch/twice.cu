@@ -1,0 +1,4 @@
+extern "C" __device__ int twice(int value)
+{
+    return 2 * value;
+}
