@@ -144,7 +144,7 @@ ferry_status fy_scan_key(fy_scanner *self, const char *const *keys, int count, u
     FY_AUTO_TEXT fy_text key = {0};
     FERRY_TRY(fy_scan_string(self, &key));
     for (*out = 0; *out < count; ++*out) {
-        if (strcmp(key.data, keys[*out]) == 0 && !(*seen & 1U << *out)) {
+        if (key.length > 0 && strcmp(key.data, keys[*out]) == 0 && !(*seen & 1U << *out)) {
             *seen |= 1U << *out;
             return fy_scan_expect(self, ":");
         }

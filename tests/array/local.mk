@@ -20,6 +20,10 @@ tests_array_chains_SOURCES += tests/array/chains.c
 tests_array_chains_SOURCES += tests/array/model.c
 tests_array_chains_SOURCES += tests/array/model.h
 
+check_suites += tests/array/exhaustion
+tests_array_exhaustion_SOURCES = tests/array/exhaustion.c
+tests_array_exhaustion_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+
 check_suites += tests/array/huge
 tests_array_huge_SOURCES = $(array_test_support) tests/array/huge.c
 
