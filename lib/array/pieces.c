@@ -63,9 +63,9 @@ ferry_status fy_array_read_pieces(const ferry_array *first, const ferry_array *s
         return FERRY_OK;
     size_t first_item = fy_array_itemsize(first),
            second_item = second ? fy_array_itemsize(second) : 0;
-    int64_t widest = (int64_t)FY_MAX(first_item, second_item), limit = size;
-    if (widest > PIECE_BYTES / size)
-        limit = FY_MAX(PIECE_BYTES / widest, 1);
+    int64_t limit = FY_MIN(size, PIECE_BYTES);
+    while (limit > 1 && (uint64_t)limit * FY_MAX(first_item, second_item) > PIECE_BYTES)
+        limit /= 2;
     FERRY_AUTO ferry_memory *first_buffer = NULL;
     FERRY_AUTO ferry_memory *second_buffer = NULL;
     FERRY_TRY(fy_memory_allocate_pageable((size_t)limit * first_item, &first_buffer));
