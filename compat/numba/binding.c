@@ -107,7 +107,7 @@ static int conversion_cost(number from, number to)
 static bool bind_scalar(fy_binding *self, const fy_type *type, const ferry_kernel_arg *arg)
 {
     number from = number_of(arg);
-    number to = number_of_dtype(type->dtype);
+    number to = {type->kind, (int)type->itemsize};
     int cost = conversion_cost(from, to);
     if (cost < 0)
         return refuse(self, FY_WRONG_TYPE, type, arg);
@@ -141,18 +141,23 @@ int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *p
         parameters[0] = ferry_arg_array(array);
         return 1;
     }
-    put_integer(&parameters[0], 0); /* meminfo */
-    put_integer(&parameters[1], 0); /* parent */
-    put_integer(&parameters[2], ferry_array_size(array));
-    put_integer(&parameters[3], (int64_t)ferry_dtype_itemsize(ferry_array_dtype(array)));
-    parameters[4] = ferry_arg_array(array);
     const int64_t *shape = ferry_array_shape(array);
     const int64_t *strides = ferry_array_strides(array);
     ferry_arg *axes = parameters + FY_ARRAY_HEADER_PARAMETERS;
+    uint64_t size = 1; /* unsigned, as the axes before an empty one may overflow */
     for (int axis = 0; axis < type->count; axis++) {
         put_integer(&axes[axis], shape[axis]);
         put_integer(&axes[type->count + axis], strides[axis]);
+        size *= (uint64_t)shape[axis];
     }
+    size_t itemsize = type->dtype ? type->itemsize : ferry_dtype_itemsize(ferry_array_dtype(array));
+    put_integer(&parameters[0], 0); /* meminfo */
+    put_integer(&parameters[1], 0); /* parent */
+    put_integer(&parameters[2], (int64_t)size);
+    put_integer(&parameters[3], (int64_t)itemsize);
+    parameters[4].tag = FERRY_MEMORY_ARG;
+    parameters[4].size = size ? ferry_array_offset(array) : 0;
+    parameters[4].as.memory = ferry_array_memory(array);
     return FY_ARRAY_HEADER_PARAMETERS + 2 * type->count;
 }
 
@@ -231,8 +236,9 @@ static bool bind_array(fy_binding *self, const fy_type *type, const ferry_kernel
     bool laid_out = !(type->needs & ~flags & EITHER_ORDER) && (!pointer || (flags & EITHER_ORDER));
     if (on_device && !laid_out)
         return refuse(self, FY_WRONG_TYPE, type, arg);
+    bool records = type->kind == FERRY_KIND_RECORD || !type->dtype;
     if (on_device && (type->needs & FERRY_ALIGNED) &&
-        !((flags & FERRY_ALIGNED) && (!ferry_dtype_nfields(dtype) || records_are_aligned(array))))
+        !((flags & FERRY_ALIGNED) && (!records || records_are_aligned(array))))
         return refuse(self, FY_MISALIGNED_ARRAY, type, arg);
     bool read_only = flags & FERRY_READ_ONLY;
     bool written = !type->read_only && arg->tag != FERRY_IN_KERNEL_ARG;

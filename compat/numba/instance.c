@@ -89,6 +89,9 @@ static bool is_debug(fy_span code, const char *entry)
 static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overload,
                             ferry_module *module, fy_instance *self)
 {
+    int ndevices = 0;
+    FERRY_TRY(ferry_get_device_count(&ndevices));
+    self->only_device = ndevices == 1;
     FERRY_TRY(ferry_module_get_function(module, overload->entry, &self->function));
     int nparameters = ferry_function_parameter_count(self->function);
     if (nparameters >= 0 && nparameters != overload->nparameters)
@@ -170,6 +173,10 @@ ferry_status fy_instance_get(const ferry_kernel *kernel, fy_overload *overload,
             return FY_FAIL(FERRY_TYPE_ERROR, "the configuration's stream is not a stream");
         return get_in(kernel, overload, context, out);
     }
+    /* Asking for the current context would be a large part of what a call adds to a launch. */
+    *out = atomic_load(&overload->instances);
+    if (*out && (*out)->only_device)
+        return FERRY_OK;
     FERRY_AUTO ferry_context *current = NULL;
     FERRY_TRY(ferry_current_context(&current));
     return get_in(kernel, overload, current, out);

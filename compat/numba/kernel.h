@@ -13,6 +13,7 @@
 typedef struct fy_instance {
     struct fy_instance *next;
     const ferry_context *context; /* kept by the function */
+    bool only_device;             /* no other context can be meant */
     ferry_function *function;
     unsigned flags;           /* that every launch needs */
     ferry_memory *error_code; /* NULL unless it is a debug kernel */

@@ -190,6 +190,16 @@ static ferry_status load_bare(search *self, fy_span image)
     return FERRY_OK;
 }
 
+/* Text may end in NULs, as a string literal does. Machine code keeps its own. */
+static fy_span without_padding(fy_span image)
+{
+    size_t length = strnlen(image.data, image.size);
+    for (size_t i = length; i < image.size; i++)
+        if (image.data[i])
+            return image;
+    return (fy_span){image.data, FY_MAX(length, 1)};
+}
+
 ferry_status ferry_kernel_load_image(const void *image, size_t size, const char *name,
                                      const char *signature, ferry_kernel **out)
 {
@@ -199,10 +209,7 @@ ferry_status ferry_kernel_load_image(const void *image, size_t size, const char 
     if (size == 0 || size > MAX_IMAGE_SIZE)
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "a kernel's file must hold from 1 byte to 256 MiB, not %zu", size);
-    fy_span bytes = {image, size};
-    /* A string literal's size counts its NUL. */
-    if (size > 1 && memchr(image, 0, size) == bytes.data + size - 1)
-        bytes.size--;
+    fy_span bytes = without_padding((fy_span){image, size});
 
     FERRY_AUTO ferry_kernel *kernel = fy_object_new(&fy_kernel_class, sizeof *kernel);
     if (!kernel)

@@ -31,6 +31,8 @@ ferry_status fy_signature_add(fy_signature *self, fy_type type)
     if (type.count < 2 && (type.needs & FERRY_F_CONTIGUOUS))
         type.needs ^= FERRY_F_CONTIGUOUS | FERRY_C_CONTIGUOUS;
     type.extent = 1;
+    type.kind = ferry_dtype_kind(type.dtype);
+    type.itemsize = ferry_dtype_itemsize(type.dtype);
     return append(self, type);
 }
 
@@ -97,7 +99,7 @@ int fy_count_parameters(const fy_type *types, size_t count)
         if (types[i].form == FY_ARRAY_FORM)
             total += FY_ARRAY_HEADER_PARAMETERS + 2 * types[i].count;
         else if (types[i].form == FY_SCALAR_FORM)
-            total += ferry_dtype_kind(types[i].dtype) == FERRY_KIND_COMPLEX ? 2 : 1;
+            total += types[i].kind == FERRY_KIND_COMPLEX ? 2 : 1;
         else if (types[i].form != FY_TUPLE_FORM)
             total++;
     }

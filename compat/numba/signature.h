@@ -28,6 +28,8 @@ typedef struct fy_type {
     int extent;               /* how many types this and its members take up in the list */
     unsigned needs;           /* FERRY_ALIGNED, FERRY_C_CONTIGUOUS, FERRY_F_CONTIGUOUS */
     bool read_only;
+    ferry_kind kind; /* the dtype's, kept here for the speed of calls */
+    size_t itemsize;
 } fy_type;
 
 /* A list in which each tuple is followed by its members. Start it as {0}. */

@@ -222,6 +222,30 @@ TEST(roc_barriers_shared_arrays_and_atomics_work)
     CK_SAME(sum, 127 * 64);
 }
 
+TEST(a_kernel_runs_in_a_context_that_the_caller_has_attached)
+{
+    FERRY_AUTO ferry_device *device = NULL;
+    FERRY_AUTO ferry_context *primary = NULL;
+    CK_OK(ferry_get_device(0, &device));
+    CK_OK(ferry_device_get_primary_context(device, &primary));
+    CK_OK(ferry_context_push(primary));
+    FERRY_AUTO ferry_kernel *add = exported("arguments", "add");
+    FERRY_AUTO ferry_array *x = uploaded((float[]){1}, ferry_float32, FERRY_SHAPE(1));
+    CK_OK(FERRY_CALL(add, ONE_THREAD, x, x, x));
+    CK_OK(ferry_context_pop(primary));
+    CK_OK(FERRY_CALL(add, ONE_THREAD, x, x, x));
+    CK_HOLDS(x, float, 4);
+}
+
+TEST_ALONE(a_kernel_outlives_closing_the_devices)
+{
+    FERRY_AUTO ferry_kernel *add = exported("arguments", "add");
+    CK_OK(ferry_close());
+    FERRY_AUTO ferry_array *x = uploaded((float[]){1}, ferry_float32, FERRY_SHAPE(1));
+    CK_OK(FERRY_CALL(add, ONE_THREAD, x, x, x));
+    CK_HOLDS(x, float, 2);
+}
+
 TEST_ALONE(a_kernel_follows_the_current_device_or_its_stream)
 {
     setenv("FERRY_BACKEND", "cpu", 1);

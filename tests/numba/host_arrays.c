@@ -1,5 +1,6 @@
 /* Host and read-only arrays go through temporaries on the device. */
 #include "tests/numba/fixtures.h"
+#include "tests/support/gate.h"
 
 #define SQUARE FERRY_GRID(1, FERRY_DIM(4, 4))
 
@@ -114,6 +115,28 @@ TEST_LOOP(a_pinned_array_follows_the_launch_and_not_its_own_stream, 2)
     if (stream)
         CK_OK(ferry_stream_synchronize(stream));
     ck_assert_float_eq(*value, 1024);
+}
+
+TEST(device_and_pinned_arrays_on_a_stream_do_not_wait)
+{
+    FERRY_AUTO ferry_kernel *add = exported("arguments", "add");
+    FERRY_AUTO ferry_stream *stream = NULL;
+    FERRY_AUTO ferry_array *pinned = NULL;
+    FERRY_AUTO ferry_array *one = uploaded((float[]){1}, ferry_float32, FERRY_SHAPE(1));
+    CK_OK(ferry_stream_create(NULL, 0, &stream));
+    CK_OK(ferry_pinned_array(FERRY_SHAPE(1), ferry_float32, NULL, 0, &pinned));
+    float *value = ferry_array_data(pinned);
+    *value = 1;
+    /* The first call fills the pool, since asking the driver for memory may wait. */
+    CK_OK(FERRY_CALL(add, FERRY_FORALL(1, .stream = stream), one, one, pinned));
+    CK_OK(ferry_stream_synchronize(stream));
+    test_gate *gate = test_gate_close(stream);
+    ferry_status first = FERRY_CALL(add, FERRY_FORALL(1, .stream = stream), one, one, one);
+    ferry_status second = FERRY_CALL(add, FERRY_FORALL(1, .stream = stream), one, one, pinned);
+    float held_back = *value;
+    test_gate_open(gate);
+    CK_OK(ferry_stream_synchronize(stream));
+    ck_assert(first == FERRY_OK && second == FERRY_OK && held_back == 2 && *value == 4);
 }
 
 TEST_LOOP(mapped_and_managed_arrays_are_used_in_place, 2)

@@ -11,7 +11,8 @@ tests_numba_kernels_SOURCES += tests/numba/host_arrays.c
 tests_numba_kernels_SOURCES += tests/numba/loading.c
 tests_numba_kernels_SOURCES += tests/numba/parsers.c
 
-check_scripts += tests/numba/recorded.sh
+check_scripts += tests/numba/cubin.sh
+check_scripts += tests/numba/run.sh
 check_scripts += tests/numba/test_export.py
 check_scripts += tests/numba/test_header.py
 EXTRA_DIST += tests/numba/exporting.py
