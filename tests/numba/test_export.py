@@ -92,11 +92,29 @@ def test_a_script_that_uses_the_gpu_at_import_is_exported_as_it_launches():
         "scale(float32[:, :], float64)",
         "later(int32[::1])",
     ]
-    assert "script.py:24: left unfinished with no GPU: AssertionError" in result.errors
+    assert "script.py:24: left unfinished: AssertionError" in result.errors
     assert "more than 1000 times" in result.errors
     assert "MULTIPROCESSOR_COUNT needs a GPU" in result.errors
     assert "not for an import" not in result.errors
     assert run("scale", 1, np.zeros((1, 1), np.float32), np.int16(3)) == [[[38]]]
+
+
+def test_results_that_were_never_computed_are_not_saved():
+    Path("result.npy").write_text("precious")
+    result = export(f"""{FILL}
+    out = np.zeros(3)
+    np.save("input.npy", out)
+    fill[1, 3](out)
+    np.save("result.npy", out)
+    """)
+    assert result.listed == ["fill(float64[::1])"] and "result.npy is not written" in result.errors
+    assert Path("input.npy").exists() and Path("result.npy").read_text() == "precious"
+
+
+def test_keep_going_passes_over_a_failure():
+    script = f"\n    import absent_package{FILL}"
+    export(script, "-k", "fill(i4[:])").refused("--keep-going")
+    assert export(script, "-k", "fill(i4[:])", "--keep-going").listed == ["fill(int32[:])"]
 
 
 def test_main_shows_the_launches_of_kernels_made_inside_functions():
@@ -135,7 +153,8 @@ def test_the_code_suits_the_oldest_gpu_unless_asked():
 
     oldest = "".join(map(str, min(get_supported_ccs())))
     assert f".target sm_{oldest}\n" in export(FILL, "-k", "fill(i4[:])").text
-    assert ".target sm_90\n" in export(FILL, "-k", "fill(i4[:])", "--cc", "9.0").text
+    asked = export(FILL, "-k", "fill(i4[:])", "--cc", "9.0", "--ptx-version", "7.8")
+    assert ".version 7.8\n.target sm_90\n" in asked.text
     export(FILL, "--cc", "1.0").refused("compiles for")
 
 

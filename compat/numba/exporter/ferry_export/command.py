@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .archive import write_archive
 from .header import write_header
-from .model import ExportError, Overload
+from .model import ExportError, Overload, Request
 
 
 def _kernel(text: str) -> tuple[str, str | None]:
@@ -21,10 +21,10 @@ def _kernel(text: str) -> tuple[str, str | None]:
     return match[1], match[2]
 
 
-def _capability(text: str) -> tuple[int, int]:
+def _version(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(?:sm_)?(\d+)\.?(\d)", text)
     if not match:
-        raise argparse.ArgumentTypeError(f"expected a compute capability like 8.0, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected a number like 8.0, not {text!r}")
     return int(match[1]), int(match[2])
 
 
@@ -72,9 +72,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument(
         "--cc",
-        type=_capability,
+        type=_version,
         metavar="X.Y",
         help="the oldest compute capability to run on (default: the toolkit's oldest)",
+    )
+    parser.add_argument(
+        "--ptx-version",
+        type=_version,
+        metavar="X.Y",
+        help="label the PTX with this version, for a driver older than the toolkit",
+    )
+    parser.add_argument(
+        "--keep-going",
+        action="store_true",
+        help="pass over top-level statements of the script that fail",
     )
     parser.add_argument(
         "--main",
@@ -89,14 +100,28 @@ def _compile(options: argparse.Namespace) -> list[Overload]:
     for name, signature in options.kernel:
         chosen.setdefault(name, []).extend([] if signature is None else [signature])
     os.environ.pop("NUMBA_ENABLE_CUDASIM", None)
+    os.environ["MPLBACKEND"] = "agg"  # or a script that shows a plot would wait for its window
     if not sys.stderr.isatty():
         os.environ["NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING"] = "1"
     # Imported late, so that --help and mistakes on the command line need no Numba.
     try:
+        import numpy
+
+        # NumPy 2.5 dropped this alias, which numba-cuda 0.30 still looks up.
+        vars(numpy).setdefault("row_stack", numpy.vstack)
         from .kernels import export_kernels
     except ImportError as error:
         raise ExportError(f"numba-cuda is needed, and {sys.executable} says: {error}") from None
-    return export_kernels(options.script, chosen, options.cc, options.main)
+    return export_kernels(
+        Request(
+            options.script,
+            chosen,
+            options.cc,
+            options.ptx_version,
+            options.main,
+            options.keep_going,
+        )
+    )
 
 
 def _export(options: argparse.Namespace) -> None:

@@ -13,7 +13,7 @@ from numba.cuda import dispatcher
 from numba.cuda.cudadrv import nvrtc
 
 from . import link, offline, roc, signatures
-from .model import ExportError, Overload, RaiseSite
+from .model import ExportError, Overload, RaiseSite, Request
 from .script import COMPILE_ERRORS, note, run_script
 
 
@@ -23,6 +23,7 @@ class _Script:
     names: Mapping[str, Any]
     observer: offline.Observer
     capability: tuple[int, int]
+    ptx_version: tuple[int, int] | None
 
 
 def _compiled(kernel: Any) -> list[Any]:
@@ -83,7 +84,9 @@ def _overload(name: str, compiled: Any, options: Mapping[str, Any], script: _Scr
     # A function that is reached along two paths is listed twice.
     own, *callees = library.get_asm_strs()
     inputs = link.link_inputs(library._linking_files, script.folder, script.capability)
-    modules = (own, *sorted(set(callees)), *inputs)
+    modules = tuple(
+        link.relabel(ptx, script.ptx_version) for ptx in (own, *sorted(set(callees)), *inputs)
+    )
     link.require_resolved(modules)
     return Overload(
         name,
@@ -134,28 +137,29 @@ def _everything(found: Mapping[str, Any]) -> dict[str, list[str]]:
 
 
 def _capability(wanted: tuple[int, int] | None) -> tuple[int, int]:
-    supported: list[tuple[int, int]] = nvrtc.get_supported_ccs()
+    try:
+        supported: list[tuple[int, int]] = nvrtc.get_supported_ccs()
+    except RuntimeError as error:
+        raise ExportError(f"the CUDA Toolkit's NVRTC is needed (set CUDA_HOME): {error}") from None
     if wanted and wanted not in supported:
         known = ", ".join(f"{major}.{minor}" for major, minor in supported)
         raise ExportError(f"this CUDA Toolkit compiles for {known}, not {wanted[0]}.{wanted[1]}")
     return wanted or min(supported)
 
 
-def export_kernels(
-    path: Path,
-    chosen: Mapping[str, Sequence[str]],
-    capability: tuple[int, int] | None,
-    as_main: bool,
-) -> list[Overload]:
+def export_kernels(request: Request) -> list[Overload]:
     """Compiles the chosen kernels for the signatures given; with none chosen, all that have one."""
-    capability = _capability(capability)
+    capability = _capability(request.capability)
     observer = offline.install(capability)
     roc.install(observer)
-    names = run_script(path, as_main, observer)
-    script = _Script(path.resolve().parent, names, observer, capability)
+    path = request.script
+    folder = path.resolve().parent  # before the script can change the working folder
+    script = _Script(
+        folder, run_script(request, observer), observer, capability, request.ptx_version
+    )
     found = _candidates(script)
     overloads = []
-    for name, texts in (chosen or _everything(found)).items():
+    for name, texts in (request.kernels or _everything(found)).items():
         if name not in found:
             raise ExportError(f"{path} has no kernel {name}; it has: {', '.join(found) or 'none'}")
         try:

@@ -109,6 +109,14 @@ def link_inputs(items: Iterable[Any], folder: Path, capability: tuple[int, int])
     return sorted({_to_ptx(item, folder, capability) for item in items})
 
 
+def relabel(ptx: str, version: tuple[int, int] | None) -> str:
+    """A compiler claims its own PTX version whatever it uses, and older drivers refuse that."""
+    if version is None:
+        return ptx
+    directive = f".version {version[0]}.{version[1]}"
+    return re.sub(r"^\.version \d+\.\d+", directive, ptx, count=1, flags=re.MULTILINE)
+
+
 def require_resolved(modules: Sequence[str]) -> None:
     symbols = [match for ptx in modules for match in _SYMBOL.finditer(ptx)]
     needed = {match["name"] for match in symbols if match["linkage"] == "extern"}

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 
 class ExportError(Exception):
     """Something that cannot be exported, in words for the user."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line asks for. `kernels` has the signatures given for each name."""
+
+    script: Path
+    kernels: Mapping[str, Sequence[str]]
+    capability: tuple[int, int] | None
+    ptx_version: tuple[int, int] | None
+    as_main: bool
+    keep_going: bool
 
 
 @dataclass(frozen=True)

@@ -4,23 +4,25 @@ from __future__ import annotations
 import __future__
 
 import ast
+import os
 import sys
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from numba.core.errors import NumbaError
 from numba.cuda.core.errors import NumbaError as NumbaCudaError
-from numba.cuda.cudadrv.error import CudaSupportError, NvvmError
+from numba.cuda.cudadrv.error import CudaSupportError, NvvmError, NvvmSupportError
 
 from .host import NeedsGpu
-from .model import ExportError
+from .model import ExportError, Request
 from .offline import LAUNCHES_PER_STATEMENT, Observer
 
 # Their messages say it all, and no kernel's missing result can cause one.
-COMPILE_ERRORS = (ExportError, NumbaError, NumbaCudaError, NvvmError)
+COMPILE_ERRORS = (ExportError, NumbaError, NumbaCudaError, NvvmError, NvvmSupportError)
 
 
 def note(text: str) -> None:
@@ -45,15 +47,31 @@ def _failure(error: BaseException) -> str:
     if isinstance(error, COMPILE_ERRORS):
         return str(error)
     frames = error.__traceback__.tb_next if error.__traceback__ else None
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    story = "".join(traceback.format_exception(type(error), error, frames))
+    return f"{story}If the kernels do not need this statement, --keep-going passes over it."
 
 
-def run_script(path: Path, as_main: bool, observer: Observer) -> dict[str, Any]:
-    """Gives the script's globals.
+@contextmanager
+def _protect_files(observer: Observer) -> Iterator[None]:
+    """After a launch, what a script saves would be made of results that were never computed."""
+    active = True
 
-    Launches do nothing, so once there has been one, a failure may only mean that a result is
-    missing. Such a statement is left unfinished with a note, as is one that needs a real GPU.
-    """
+    def audit(event: str, details: tuple[Any, ...]) -> None:
+        if event != "open" or not active or not observer.launched or isinstance(details[0], int):
+            return
+        name = os.fsdecode(details[0])
+        harmless = name.startswith("/dev/") or "__pycache__" in name
+        if details[2] & (os.O_WRONLY | os.O_RDWR) and not harmless:
+            raise PermissionError(f"{name} is not written, because no kernel has run")
+
+    sys.addaudithook(audit)  # which can never be removed
+    try:
+        yield
+    finally:
+        active = False
+
+
+def _new_module(path: Path, as_main: bool) -> ModuleType:
     module = ModuleType("__main__" if as_main else path.stem)
     module.__file__ = str(path)
     # A script called random.py must not displace the library's module of that name.
@@ -61,18 +79,29 @@ def run_script(path: Path, as_main: bool, observer: Observer) -> dict[str, Any]:
         sys.modules[module.__name__] = module
     sys.path.insert(0, str(path.resolve().parent))
     sys.argv = [str(path)]
-    incomplete = False
-    for line, code in _statements(path):
-        observer.launches_left = LAUNCHES_PER_STATEMENT
-        try:
-            with redirect_stdout(sys.stderr):
-                exec(code, vars(module))
-        except (Exception, SystemExit) as error:
-            if isinstance(error, SystemExit) and not error.code:
-                break
-            incomplete |= observer.launched or isinstance(error, NeedsGpu | CudaSupportError)
-            if not incomplete or isinstance(error, COMPILE_ERRORS):
-                raise ExportError(f"{path}:{line}: {_failure(error)}") from None
-            summary = str(error).strip().partition("\n")[0]
-            note(f"{path}:{line}: left unfinished with no GPU: {type(error).__name__} {summary}")
-    return vars(module)
+    return module
+
+
+def run_script(request: Request, observer: Observer) -> dict[str, Any]:
+    """Gives the script's globals.
+
+    Launches do nothing, so once there has been one, a failure may only mean that a result is
+    missing. Such a statement is left unfinished with a note, as is one that needs a real GPU.
+    """
+    path = request.script
+    names = vars(_new_module(path, request.as_main))
+    lenient = request.keep_going
+    with redirect_stdout(sys.stderr), _protect_files(observer):
+        for line, code in _statements(path):
+            observer.launches_left = LAUNCHES_PER_STATEMENT
+            try:
+                exec(code, names)
+            except (Exception, SystemExit) as error:
+                if isinstance(error, SystemExit) and not error.code:
+                    break
+                lenient |= observer.launched or isinstance(error, NeedsGpu | CudaSupportError)
+                if not lenient or isinstance(error, COMPILE_ERRORS):
+                    raise ExportError(f"{path}:{line}: {_failure(error)}") from None
+                summary = str(error).strip().partition("\n")[0]
+                note(f"{path}:{line}: left unfinished: {type(error).__name__} {summary}".rstrip())
+    return names
