@@ -6,3 +6,4 @@ dist_doc_DATA += docs/architecture.md
 dist_doc_DATA += docs/cpu-backend.md
 dist_doc_DATA += docs/porting.md
 dist_doc_DATA += docs/streams-and-memory.md
+dist_doc_DATA += docs/kernels.md
