@@ -61,12 +61,13 @@ static void draw_layout(uint64_t *state, const strided_case *self, case_operand 
     }
 }
 
-static strided_case draw_case(uint64_t *state, int kernel, int number)
+static strided_case draw_case(uint64_t *state, int kernel, int number, int multiprocessors)
 {
     static const size_t items[] = {1, 1, 2, 2, 3, 4, 4, 6, 8, 8, 12, 15, 16, 16};
     strided_case self = {.purpose = kernel == FY_STRIDED_CAST   ? FY_TO_CAST
                                     : kernel >= FY_STRIDED_FILL ? FY_TO_FILL
                                                                 : FY_TO_COPY};
+    self.multiprocessors = multiprocessors;
     self.dst.item = self.src.item = items[below(state, FY_COUNT(items))];
     if (self.purpose == FY_TO_CAST) {
         self.dst.type = (fy_scalar)(number % FY_SCALAR_COUNT);
@@ -77,7 +78,11 @@ static strided_case draw_case(uint64_t *state, int kernel, int number)
         self.src.item = (size_t)fy_scalar_size(self.src.type);
     }
     bool tiled = kernel >= FY_STRIDED_TILE && kernel < FY_STRIDED_FILL;
-    draw_shape(state, &self, tiled ? 33000 / (int64_t)self.dst.item : 1 + below(state, 2000));
+
+    /* A tile needs some bytes for each multiprocessor, and the largest tile needs many more. */
+    int64_t share = multiprocessors == 1 || number % 16 == 15 ? 2048 << below(state, 6) : 2048;
+    draw_shape(state, &self,
+               tiled ? share * multiprocessors / (int64_t)self.dst.item : 1 + below(state, 2000));
     draw_layout(state, &self, &self.dst);
     draw_layout(state, &self, &self.src);
     return self;
@@ -95,7 +100,7 @@ fy_strided_launch case_launch(const strided_case *self, uint64_t dst, uint64_t s
     dst += self->dst.first;
     src += self->src.first;
     if (self->purpose == FY_TO_COPY)
-        CK_OK(fy_strided_copy(dst, src, &plan, 1, &launch));
+        CK_OK(fy_strided_copy(dst, src, &plan, self->multiprocessors, &launch));
     else if (self->purpose == FY_TO_FILL)
         CK_OK(fy_strided_fill(dst, pattern, self->dst.item, &plan, &launch));
     else
@@ -153,11 +158,11 @@ static void work_out(uint64_t *state, strided_case *self)
     }
 }
 
-strided_case case_for_kernel(int kernel, int number)
+strided_case case_for_kernel(int kernel, int number, int multiprocessors)
 {
     uint64_t state = test_seed() ^ ((uint64_t)kernel << 48 | (uint64_t)number << 24);
     for (int attempt = 0; attempt < 10000; attempt++) {
-        strided_case self = draw_case(&state, kernel, number);
+        strided_case self = draw_case(&state, kernel, number, multiprocessors);
         if (case_launch(&self, 0, 0).kernel == kernel) {
             work_out(&state, &self);
             return self;

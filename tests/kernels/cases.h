@@ -20,6 +20,7 @@ typedef struct case_operand {
 /* A fill's pattern is the source's one item. `expected` is as long as the destination's buffer. */
 typedef struct strided_case {
     fy_purpose purpose;
+    int multiprocessors;
     int rank;
     int64_t shape[CASE_MAX_RANK];
     case_operand dst, src;
@@ -27,10 +28,10 @@ typedef struct strided_case {
 } strided_case;
 
 /* A case for which this kernel is chosen. `number` picks among them, and a cast's two types. */
-strided_case case_for_kernel(int kernel, int number);
+strided_case case_for_kernel(int kernel, int number, int multiprocessors);
 void case_free(strided_case *self);
 
-/* The launch for buffers at these addresses, on a device with one multiprocessor. */
+/* The launch for buffers at these addresses. */
 fy_strided_launch case_launch(const strided_case *self, uint64_t dst, uint64_t src);
 
 /* Compares every byte of the destination's buffer, selected or not. */

@@ -54,7 +54,7 @@ static const struct {
     {{4000, 3000}, {9000, 3}, {3, 12000}, 3, 0, "ferry_tile_1"},     /* items of three bytes */
     {{3, 1 << 20}, {1 << 20, 1}, {1, 3}, 1, 0, "ferry_tile_1"},      /* a short axis */
     {{4000, 3000}, {24000, 8}, {-24000, -8}, 8, 0, "ferry_tile_8"},  /* reversed */
-    {{4000, 3000}, {12000, 4}, {12800, 4}, 4, 0, "ferry_walk_16"},   /* long aligned rows */
+    {{4000, 3000}, {12000, 4}, {12800, 4}, 4, 0, "ferry_tile_16"},   /* long aligned rows */
     {{4000, 3000}, {24000, 8}, {12000, 4}, 4, 0, "ferry_walk_4"},    /* scattered */
     {{4000, 3000}, {12000, 4}, {400000, 128}, 4, 0, "ferry_walk_4"}, /* a sparse source */
     {{40, 30}, {120, 4}, {4, 160}, 4, 0, "ferry_walk_4"},            /* small */
@@ -73,6 +73,15 @@ TEST(aligned_rows_stay_aligned_when_they_are_cut)
         choose(FERRY_SHAPE(3, 1 << 26), FERRY_STRIDES(1 << 26, 1), FERRY_STRIDES(1, 3), 1, 0);
     ck_assert_int_eq(launch.kernel, FY_STRIDED_TILE);
     ck_assert(!launch.parameters.tiling.ragged);
+}
+
+TEST_LOOP(tiles_get_a_seam_where_rows_would_meet_inside_a_sector, 2)
+{
+    int64_t side = 8192 + _i;
+    fy_strided_launch launch = choose(FERRY_SHAPE(side, side), FERRY_STRIDES(4 * side, 4),
+                                      FERRY_STRIDES(4, 4 * side), 4, 0);
+    ck_assert_int_eq(launch.kernel, FY_STRIDED_TILE + 2);
+    ck_assert_int_eq(launch.parameters.tiling.seamed_tiles.value > 1, _i);
 }
 
 /* With every axis of extent 2 and reversed, the most loops are needed. */

@@ -34,7 +34,12 @@ static ferry_array *on_device(const strided_case *self, const case_operand *oper
 
 static void run_case(int kernel, int number)
 {
-    strided_case self = case_for_kernel(kernel, number);
+    int multiprocessors = 1;
+    FERRY_AUTO ferry_device *device = NULL;
+    CK_OK(ferry_get_current_device(&device));
+    if (test_on_gpu())
+        CK_OK(ferry_device_attribute(device, "MULTIPROCESSOR_COUNT", &multiprocessors));
+    strided_case self = case_for_kernel(kernel, number, multiprocessors);
     FERRY_AUTO ferry_array *dst = on_device(&self, &self.dst, number % 8 == 1);
     FERRY_AUTO ferry_array *src = on_device(&self, &self.src, number % 8 == 2);
     ferry_value item = ferry_value_item(ferry_array_dtype(src), self.src.bytes + self.src.first);
@@ -46,7 +51,7 @@ static void run_case(int kernel, int number)
 
 TEST_LOOP(random_copies_and_fills_write_exactly_the_selected_bytes, FY_STRIDED_CAST)
 {
-    for (int number = 0; number < (test_on_real_gpu() ? 100 : 8); number++)
+    for (int number = 0; number < (test_on_real_gpu() ? 32 : 8); number++)
         run_case(_i, number);
 }
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 enum {
-    SECTOR = 32,      /* the bytes that the device's caches move at once */
+    LONG_ROW = 256,   /* bytes */
     OVERLAP_PART = 12 /* boxes may cover an axis by this part more than its extent */
 };
 
@@ -38,7 +38,7 @@ static uint64_t source_rank(const fy_box_axis *axis)
 static void append_axis(fy_box *box, int64_t extent, int64_t dst_stride, int64_t src_stride)
 {
     int index = box->rank++, place = index;
-    box->axes[index] = (fy_box_axis){extent, dst_stride, src_stride, 1};
+    box->axes[index] = (fy_box_axis){extent, dst_stride, src_stride, 1, 0};
     box->by_dst[index] = index;
     uint64_t rank = source_rank(&box->axes[index]);
     for (; place > 0 && source_rank(&box->axes[box->by_src[place - 1]]) > rank; place--)
@@ -68,7 +68,7 @@ int64_t fy_even_side(int64_t extent, int64_t limit, uint64_t stride)
 {
     if (extent <= limit)
         return extent;
-    int64_t quantum = SECTOR / fy_alignment_of(stride, SECTOR);
+    int64_t quantum = FY_SECTOR / fy_alignment_of(stride, FY_SECTOR);
     if (limit >= 4 * quantum)
         limit -= limit % quantum;
     for (int64_t pieces = fy_divide_up(extent, limit);; pieces++) {
@@ -116,18 +116,31 @@ static bool lengthen(fy_box_axis *axis, int64_t room)
     }
 }
 
+/* Whether the destination's long rows start inside sectors, which makes it dearer to cut them. */
+static bool splits_sectors(const fy_box *box)
+{
+    uint64_t bits = box->dst;
+    for (int i = 0; i < box->rank; i++)
+        bits |= box->axes[i].dst_stride >= LONG_ROW ? (uint64_t)box->axes[i].dst_stride : 0;
+    return bits % FY_SECTOR != 0;
+}
+
 void fy_box_shape(fy_box *box, int64_t volume)
 {
     frontier dst = {.order = box->by_dst}, src = {.order = box->by_src};
-    for (int i = 0; i < box->rank; i++)
+    for (int i = 0; i < box->rank; i++) {
         box->axes[i].side = 1;
+        box->axes[i].seam = 0;
+    }
+    int64_t favor = splits_sectors(box) ? 2 : 1;
 
     for (int64_t held = 1;;) {
         advance(&dst, box);
         advance(&src, box);
         if (dst.stuck && src.stuck)
             return;
-        frontier *shorter = src.stuck || (!dst.stuck && dst.reach <= src.reach) ? &dst : &src;
+        frontier *shorter =
+            src.stuck || (!dst.stuck && dst.reach <= favor * src.reach) ? &dst : &src;
         fy_box_axis *axis = &box->axes[shorter->order[shorter->place]];
         held /= axis->side;
         shorter->stuck = !lengthen(axis, volume / held);
@@ -152,8 +165,7 @@ void fy_nest_add(fy_nest *nest, fy_loop_list *list, int64_t extent, int64_t step
     nest->end = list->count;
 }
 
-/* The first axis in `order` that has more than one box, or -1. */
-static int first_cut(const fy_box *box, const int *order)
+int fy_first_cut(const fy_box *box, const int *order)
 {
     for (int i = 0; i < box->rank; i++)
         if (box->axes[order[i]].side < box->axes[order[i]].extent)
@@ -161,39 +173,28 @@ static int first_cut(const fy_box *box, const int *order)
     return -1;
 }
 
-static int64_t boxes_along(const fy_box_axis *axis)
+static bool add_boxes(fy_nest *nest, fy_loop_list *list, const fy_box_axis *axis)
 {
-    return fy_divide_up(axis->extent, axis->side);
-}
-
-static void add_boxes(fy_nest *nest, fy_loop_list *list, const fy_box_axis *axis)
-{
-    fy_nest_add(nest, list, axis->extent, axis->side, axis->dst_stride, axis->src_stride);
+    int64_t extent = axis->extent - axis->seam, step = axis->side - axis->seam;
+    int32_t count;
+    if (!FY_MUL_FITS(nest->turns, fy_divide_up(extent, step), &count))
+        return false;
+    fy_nest_add(nest, list, extent, step, axis->dst_stride, axis->src_stride);
+    return true;
 }
 
 ferry_status fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out)
 {
-    int32_t count = 1;
-    for (int i = 0; i < box->rank; i++)
-        if (!FY_MUL_FITS(count, boxes_along(&box->axes[i]), &count))
-            return FY_FAIL(FERRY_VALUE_ERROR, "the layout has too many elements for one kernel");
-
     *out = fy_nest_open(list);
-    int first = first_cut(box, box->by_dst), second = first_cut(box, box->by_src);
+    int first = fy_first_cut(box, box->by_dst), second = fy_first_cut(box, box->by_src);
     if (first < 0 || second < 0)
         return FERRY_OK;
 
     /* Boxes whose rows meet share cache lines, so they run close together in time. */
-    if (boxes_along(&box->axes[second]) < boxes_along(&box->axes[first])) {
-        int fewer = second;
-        second = first;
-        first = fewer;
-    }
-    add_boxes(out, list, &box->axes[first]);
-    if (second != first)
-        add_boxes(out, list, &box->axes[second]);
-    for (int i = 0; i < box->rank; i++)
-        if (i != first && i != second)
-            add_boxes(out, list, &box->axes[i]);
-    return FERRY_OK;
+    bool fits = add_boxes(out, list, &box->axes[first]) &&
+                (second == first || add_boxes(out, list, &box->axes[second]));
+    for (int i = 0; fits && i < box->rank; i++)
+        fits = i == first || i == second || add_boxes(out, list, &box->axes[i]);
+    return fits ? FERRY_OK
+                : FY_FAIL(FERRY_VALUE_ERROR, "the layout has too many elements for one kernel");
 }

@@ -11,6 +11,7 @@ enum {
 typedef struct fy_box_axis {
     int64_t extent, dst_stride, src_stride;
     int64_t side; /* the box's extent */
+    int64_t seam; /* how much of that the next box has too */
 } fy_box_axis;
 
 typedef struct fy_box {
@@ -51,13 +52,17 @@ void fy_box_shape(fy_box *box, int64_t volume);
  * that many strides are whole cache sectors. */
 int64_t fy_even_side(int64_t extent, int64_t limit, uint64_t stride);
 
+/* The first axis in `order` that has more than one box, or -1. */
+int fy_first_cut(const fy_box *box, const int *order);
+
 fy_nest fy_nest_open(const fy_loop_list *list);
 
 /* Adds an outer loop, which covers `extent` in pieces of `step`, to the list's last nest. */
 void fy_nest_add(fy_nest *nest, fy_loop_list *list, int64_t extent, int64_t step, int64_t to_stride,
                  int64_t from_stride);
 
-/* The nest that visits every box. ValueError if there are too many. */
+/* The nest that visits every box, with the destination's first cut innermost. ValueError if there
+ * are too many. */
 FERRY_CHECKED ferry_status fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out);
 
 #endif

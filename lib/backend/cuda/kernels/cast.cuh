@@ -1,4 +1,5 @@
-/* One kernel for every pair of types. All threads take the same branches, so they cost little. */
+/* One kernel for every pair of types. A thread takes its whole batch through each step, so it
+ * branches on a type once and not for each item. */
 #ifndef FY_CAST_CUH
 #define FY_CAST_CUH
 
@@ -6,55 +7,83 @@
 #include "layout/convert.h"
 
 /* An item is held in the low bytes of a vector. */
-__device__ inline ulonglong2 load_item(uint64_t address, const fy_cast_operand &operand)
+typedef ulonglong2 item_bits;
+
+/* Calls `action` with `value` as a constant, by a binary search from `low` up to `high`. */
+template <int low, int high, typename Action> __device__ void as_constant(int value, Action action)
 {
-    ulonglong2 item = {0, 0};
-    if (!operand.aligned) {
-#pragma unroll 1
-        for (int i = operand.size - 1; i >= 0; i--)
-            item = {item.x << 8 | at<uint8_t>(address + i), item.y << 8 | item.x >> 56};
-    } else if (operand.size == 1) {
-        item.x = at<uint8_t>(address);
-    } else if (operand.size == 2) {
-        item.x = at<uint16_t>(address);
-    } else if (operand.size == 4) {
-        item.x = at<uint32_t>(address);
-    } else if (operand.size == 8) {
-        item.x = at<uint64_t>(address);
-    } else {
-        item = at<ulonglong2>(address);
-    }
-    return item;
+    if constexpr (high - low == 1)
+        action(low);
+    else if (value < (low + high) / 2)
+        as_constant<low, (low + high) / 2>(value, action);
+    else
+        as_constant<(low + high) / 2, high>(value, action);
 }
 
-__device__ inline void store_item(uint64_t address, const fy_cast_operand &operand, ulonglong2 item)
+__device__ inline void load_items(const batch &items, const fy_cast_operand &src, item_bits *bits)
 {
-    if (!operand.aligned) {
+    if (!src.aligned)
+        items.each([&](int k) {
 #pragma unroll 1
-        for (int i = 0; i < operand.size; i++, item = {item.x >> 8 | item.y << 56, item.y >> 8})
-            at<uint8_t>(address + i) = uint8_t(item.x);
-    } else if (operand.size == 1) {
-        at<uint8_t>(address) = uint8_t(item.x);
-    } else if (operand.size == 2) {
-        at<uint16_t>(address) = uint16_t(item.x);
-    } else if (operand.size == 4) {
-        at<uint32_t>(address) = uint32_t(item.x);
-    } else if (operand.size == 8) {
-        at<uint64_t>(address) = item.x;
-    } else {
-        at<ulonglong2>(address) = item;
-    }
+            for (int i = src.size - 1; i >= 0; i--)
+                bits[k] = {bits[k].x << 8 | at<uint8_t>(items.src[k] + i),
+                           bits[k].y << 8 | bits[k].x >> 56};
+        });
+    else if (src.size == 1)
+        items.each([&](int k) { bits[k].x = at<uint8_t>(items.src[k]); });
+    else if (src.size == 2)
+        items.each([&](int k) { bits[k].x = at<uint16_t>(items.src[k]); });
+    else if (src.size == 4)
+        items.each([&](int k) { bits[k].x = at<uint32_t>(items.src[k]); });
+    else if (src.size == 8)
+        items.each([&](int k) { bits[k].x = at<uint64_t>(items.src[k]); });
+    else
+        items.each([&](int k) { bits[k] = at<item_bits>(items.src[k]); });
+}
+
+__device__ inline void store_items(const batch &items, const fy_cast_operand &dst, item_bits *bits)
+{
+    if (!dst.aligned)
+        items.each([&](int k) {
+#pragma unroll 1
+            for (int i = 0; i < dst.size; i++) {
+                at<uint8_t>(items.dst[k] + i) = uint8_t(bits[k].x);
+                bits[k] = {bits[k].x >> 8 | bits[k].y << 56, bits[k].y >> 8};
+            }
+        });
+    else if (dst.size == 1)
+        items.each([&](int k) { at<uint8_t>(items.dst[k]) = uint8_t(bits[k].x); });
+    else if (dst.size == 2)
+        items.each([&](int k) { at<uint16_t>(items.dst[k]) = uint16_t(bits[k].x); });
+    else if (dst.size == 4)
+        items.each([&](int k) { at<uint32_t>(items.dst[k]) = uint32_t(bits[k].x); });
+    else if (dst.size == 8)
+        items.each([&](int k) { at<uint64_t>(items.dst[k]) = bits[k].x; });
+    else
+        items.each([&](int k) { at<item_bits>(items.dst[k]) = bits[k]; });
 }
 
 __device__ inline void cast_box(const fy_cast &cast)
 {
-    walk_box(
-        cast.walk, [&](uint64_t src) { return load_item(src, cast.src); },
-        [&](uint64_t dst, ulonglong2 item) {
-            ulonglong2 result = {0, 0};
-            fy_convert(&result, fy_scalar(cast.dst.type), &item, fy_scalar(cast.src.type));
-            store_item(dst, cast.dst, result);
-        });
+    batch items(cast.walk);
+    item_bits bits[FY_WALK_BATCH] = {};
+    fy_wide wide[FY_WALK_BATCH];
+    fy_wide_kind kind = fy_scalar_wide_kind(fy_scalar(cast.src.type));
+
+    load_items(items, cast.src, bits);
+    as_constant<0, FY_SCALAR_COUNT>(cast.src.type, [&](int type) {
+#pragma unroll
+        for (int k = 0; k < FY_WALK_BATCH; k++)
+            wide[k] = fy_scalar_load(&bits[k], fy_scalar(type));
+    });
+    as_constant<0, FY_SCALAR_COUNT>(cast.dst.type, [&](int type) {
+#pragma unroll
+        for (int k = 0; k < FY_WALK_BATCH; k++) {
+            bits[k] = {0, 0};
+            fy_scalar_store(&bits[k], fy_scalar(type), wide[k], kind);
+        }
+    });
+    store_items(items, cast.dst, bits);
 }
 
 #endif

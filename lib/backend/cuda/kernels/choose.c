@@ -7,13 +7,10 @@
 #include "layout/convert.h"
 
 enum {
-    MIN_TILED = 32 << 10, /* bytes in a copy; a smaller one is over before a tile is set up */
-    MIN_TILE = 2 << 10,
+    MIN_TILE = 2 << 10, /* bytes. With less for each multiprocessor, a walk is over sooner. */
     MAX_TILE = 16 << 10,
-    MAX_SHARED = 27 << 10, /* few enough for a multiprocessor to overlap many tiles */
-    TILES_PER_MULTIPROCESSOR = 4,
-    WALKED_UNIT = 8,  /* a walk with units this wide runs at memory speed... */
-    WALKED_RUN = 128, /* ...if the runs are this long */
+    MAX_SHARED = 32 << 10, /* few enough for a multiprocessor to overlap many tiles */
+    TILES_PER_MULTIPROCESSOR = 4
 };
 
 #define FAMILY(name) name "_1", name "_2", name "_4", name "_8", name "_16"
@@ -51,18 +48,12 @@ static ferry_status choose_walk(fy_box *box, int kernel, fy_walk *walk, fy_strid
 }
 
 /* The bytes of the largest tile worth trying, or 0. */
-static int64_t largest_tile(const fy_plan *plan, int64_t unit, int multiprocessors)
+static int64_t largest_tile(const fy_plan *plan, int multiprocessors)
 {
-    int64_t bytes = plan->run;
-    for (int i = 0; i < plan->rank; i++)
-        bytes *= plan->axes[i].extent;
-    if (bytes < MIN_TILED || (unit >= WALKED_UNIT && plan->run >= WALKED_RUN))
-        return 0;
-
-    int64_t tile = MAX_TILE;
-    while (tile > MIN_TILE && bytes / tile < (int64_t)multiprocessors * TILES_PER_MULTIPROCESSOR)
+    int64_t share = fy_plan_bytes(plan) / multiprocessors, tile = MAX_TILE;
+    while (tile > MIN_TILE && tile * TILES_PER_MULTIPROCESSOR > share)
         tile /= 2;
-    return tile;
+    return share < MIN_TILE ? 0 : tile;
 }
 
 ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, int multiprocessors,
@@ -72,7 +63,7 @@ ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, in
     int64_t unit = fy_widest_unit(dst, src, plan);
     fy_box_start(&box, dst, src, plan, unit, unit);
 
-    for (int64_t tile = largest_tile(plan, unit, multiprocessors); tile >= MIN_TILE; tile /= 2) {
+    for (int64_t tile = largest_tile(plan, multiprocessors); tile >= MIN_TILE; tile /= 2) {
         int64_t shared_bytes;
         fy_box_shape(&box, tile / unit);
         FERRY_TRY(fy_tile_box(&box, &out->parameters.tiling, &shared_bytes));

@@ -13,11 +13,12 @@
 enum {
     FY_BLOCK_THREADS = 256,
     FY_VECTOR = 16, /* bytes in the widest access */
+    FY_SECTOR = 32, /* bytes that the device's caches move at once */
 
     FY_WALK_BATCH = 4,  /* units for each thread of a walk */
     FY_WALK_LOOPS = 41, /* for fewer than 2^31 boxes of 2^10 units */
 
-    FY_TILE_ROW_VECTORS = 64, /* in the longest destination row of a tile */
+    FY_TILE_ROW_VECTORS = 64, /* in the longest destination row that needs a table */
     FY_TILE_TABLE_PITCH = FY_TILE_ROW_VECTORS + 8,
     FY_TILE_LOOPS = 64 /* for fewer than 2^31 tiles, and both sides of 2^15 units */
 };
@@ -80,16 +81,24 @@ typedef struct fy_tile_side {
     uint32_t table; /* where its fy_tile_rows are in shared memory */
 } fy_tile_side;
 
-/* A tile is a box that is staged in shared memory, so that both sides move whole vectors. */
+/*
+ * A tile is a box that is staged in shared memory, so that both sides move whole vectors.
+ *
+ * A sector that two blocks each write a part of costs far more than a whole one. So where the
+ * destination rows of successive tiles would meet inside a sector, the tiles overlap by a seam that
+ * is wide enough for one of them to write it all.
+ */
 typedef struct fy_tiling {
     uint64_t dst, src;           /* the first row of each */
     uint64_t src_begin, src_end; /* nothing outside is read */
     fy_nest tiles;
     fy_tile_side in, out;
     fy_nest units;   /* of a destination row */
-    uint32_t table;  /* where their staged offsets are in shared memory */
+    uint32_t table;  /* where their staged offsets are in shared memory; 0 if evenly spaced */
     uint32_t origin; /* from the start of the first source row to the first unit */
     uint32_t ragged; /* whether a destination row may start or end inside a vector */
+    fy_divisor seamed_tiles;   /* in a run of tiles that seams join; 1 if there are none */
+    fy_divisor seamed_vectors; /* the most in a row that has a seam at both ends */
     uint32_t swizzle_shift, swizzle_mask;
     fy_loop loops[FY_TILE_LOOPS];
 } fy_tiling;

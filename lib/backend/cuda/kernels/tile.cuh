@@ -27,15 +27,50 @@ __device__ inline fy_tile_row &row_of(const fy_tile_side &side, uint32_t row)
     return shared_at<fy_tile_row>(side.table)[row];
 }
 
+/* Where the units of a destination row are in the stage, counted from the row's place. This one is
+ * for rows along a single axis. */
+template <typename Unit> struct spaced_units {
+    uint32_t origin, stride;
+
+    __device__ explicit spaced_units(const fy_tiling &tiling)
+        : origin(tiling.origin), stride(uint32_t(tiling.loops[tiling.units.begin].from_stride))
+    {
+    }
+
+    /* Of the unit `k` after the one that is `along` bytes into the row. */
+    __device__ uint32_t operator()(uint32_t along, uint32_t k) const
+    {
+        return origin + along / uint32_t(sizeof(Unit)) * stride + k * stride;
+    }
+};
+
 /*
- * What to add to a row's place in the stage for unit `line` counted from the start of the row's
- * vector `column`. A row that starts inside a vector reads on into the next one's units, so the
- * lines go on for a second vector. A warp then reads along a line, without bank conflicts.
+ * The same for any row, from a table with a column for each vector. A warp then reads along a line
+ * of it, without bank conflicts. Since a vector of the destination may start anywhere in the row,
+ * a column goes on with the units of the next.
  */
-__device__ inline uint16_t *unit_offset(const fy_tiling &tiling, uint32_t line, uint32_t column)
-{
-    return shared_at<uint16_t>(tiling.table) + line * FY_TILE_TABLE_PITCH + column;
-}
+template <typename Unit> struct tabled_units {
+    static constexpr uint32_t count = FY_VECTOR / sizeof(Unit);
+    uint16_t (*table)[FY_TILE_TABLE_PITCH];
+
+    /* The whole block makes the table, and must meet at a barrier before it is used. */
+    __device__ explicit tabled_units(const fy_tiling &tiling)
+        : table(shared_at<uint16_t[FY_TILE_TABLE_PITCH]>(tiling.table))
+    {
+        for (uint32_t i = threadIdx.x; i < tiling.units.turns; i += FY_BLOCK_THREADS) {
+            uint16_t offset = tiling.origin + locate<uint32_t>(tiling.loops, tiling.units, i).from;
+            uint32_t line = i % count, column = i / count;
+            table[line][column] = offset;
+            if (column > 0 && line + 1 < count)
+                table[line + count][column - 1] = offset;
+        }
+    }
+
+    __device__ uint32_t operator()(uint32_t along, uint32_t k) const
+    {
+        return (table + along % FY_VECTOR / uint32_t(sizeof(Unit)))[k][along / FY_VECTOR];
+    }
+};
 
 __device__ inline void start_staging(uint4 &stage, const uint4 &source)
 {
@@ -83,25 +118,9 @@ __device__ inline void stage_rows(const fy_tiling &tiling)
     }
 }
 
-template <typename Unit> __device__ void tabulate_units(const fy_tiling &tiling)
+/* The vector of `unit(0)`, `unit(1)` and so on, for the thread at this column of a row. */
+template <typename Unit, typename Read> __device__ uint4 gather(Read unit, uint32_t column)
 {
-    constexpr uint32_t count = FY_VECTOR / sizeof(Unit);
-    for (uint32_t i = threadIdx.x; i < tiling.units.turns; i += FY_BLOCK_THREADS) {
-        uint16_t offset = tiling.origin + locate<uint32_t>(tiling.loops, tiling.units, i).from;
-        uint32_t line = i % count, column = i / count;
-        *unit_offset(tiling, line, column) = offset;
-        if (column > 0 && line + 1 < count)
-            *unit_offset(tiling, line + count, column - 1) = offset;
-    }
-}
-
-/* The vector whose units have their offsets from `offsets` down the table. */
-template <typename Unit>
-__device__ uint4 gather(const fy_tiling &tiling, uint32_t row, const uint16_t *offsets)
-{
-    auto unit = [&](uint32_t k) {
-        return staged<Unit>(tiling, row + offsets[k * FY_TILE_TABLE_PITCH]);
-    };
     if constexpr (sizeof(Unit) == 16) {
         return unit(0);
     } else if constexpr (sizeof(Unit) == 8) {
@@ -110,11 +129,11 @@ __device__ uint4 gather(const fy_tiling &tiling, uint32_t row, const uint16_t *o
     } else if constexpr (sizeof(Unit) == 4) {
         return {unit(0), unit(1), unit(2), unit(3)};
     } else {
-        /* Narrow units need so many reads that bank conflicts would limit the rate. Threads eight
-         * apart tend to meet in a bank, so each quarter of a warp starts at another word. */
-        uint32_t quarter = threadIdx.x / 8 % 4;
+        /* Narrow units need so many reads that bank conflicts would limit the rate. Columns eight
+         * apart tend to meet in a bank, so each eight start at another word. */
+        uint32_t first = column / 8 % 4;
         auto word = [&](uint32_t turn) {
-            uint32_t k = (turn ^ quarter) * (4 / sizeof(Unit));
+            uint32_t k = (turn ^ first) * uint32_t(4 / sizeof(Unit));
             if constexpr (sizeof(Unit) == 2)
                 return __byte_perm(unit(k), unit(k + 1), 0x5410);
             else
@@ -122,42 +141,66 @@ __device__ uint4 gather(const fy_tiling &tiling, uint32_t row, const uint16_t *o
                                    __byte_perm(unit(k + 2), unit(k + 3), 0x40), 0x5410);
         };
         uint4 v = {word(0), word(1), word(2), word(3)};
-        v = quarter & 1 ? uint4{v.y, v.x, v.w, v.z} : v;
-        return quarter & 2 ? uint4{v.z, v.w, v.x, v.y} : v;
+        v = first & 1 ? uint4{v.y, v.x, v.w, v.z} : v;
+        return first & 2 ? uint4{v.z, v.w, v.x, v.y} : v;
     }
 }
 
-template <typename Unit> __device__ void write_vectors(const fy_tiling &tiling)
+/* Which ends of this tile's destination rows lie in a seam. */
+struct seams {
+    bool head, tail;
+};
+
+template <typename Unit, typename Units>
+__device__ void write_vectors(const fy_tiling &tiling, Units units, seams seam)
 {
     const fy_tile_side &out = tiling.out;
-    for (uint32_t i = threadIdx.x; i < out.rows.turns * out.vectors.value; i += FY_BLOCK_THREADS) {
-        uint32_t index = i, column = divide(index, out.vectors);
+    fy_divisor vectors = seam.head && seam.tail ? tiling.seamed_vectors : out.vectors;
+    uint32_t head_mask = (seam.head ? FY_SECTOR : FY_VECTOR) - 1;
+    uint32_t tail_mask = (seam.tail ? FY_SECTOR : FY_VECTOR) - 1;
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < out.rows.turns * vectors.value; i += FY_BLOCK_THREADS) {
+        uint32_t index = i, column = divide(index, vectors);
         fy_tile_row row = row_of(out, index);
-        uint32_t head = -uint32_t(row.address) % FY_VECTOR, along = head + column * FY_VECTOR;
-        if (along + FY_VECTOR <= out.row_bytes)
-            at<uint4>(row.address + along) =
-                gather<Unit>(tiling, row.staged, unit_offset(tiling, head / sizeof(Unit), column));
+        uint32_t start = uint32_t(row.address), along = (-start & head_mask) + column * FY_VECTOR;
+        if (along + ((start + out.row_bytes) & tail_mask) < out.row_bytes)
+            at<uint4>(row.address + along) = gather<Unit>(
+                [&](uint32_t k) { return staged<Unit>(tiling, row.staged + units(along, k)); },
+                column);
     }
 }
 
 /* The units before a row's first whole vector and after its last. Each thread looks after one of
  * the first or last few units of the rows. */
-template <typename Unit> __device__ void write_ends(const fy_tiling &tiling)
+template <typename Unit, typename Units>
+__device__ void write_ends(const fy_tiling &tiling, Units units, seams seam)
 {
     constexpr uint32_t count = FY_VECTOR / sizeof(Unit);
-    uint32_t slot = threadIdx.x % count;
     bool tail = threadIdx.x / count % 2;
-    uint32_t unit = tail ? tiling.units.turns - count + slot : slot;
-    uint32_t offset = *unit_offset(tiling, unit % count, unit / count);
+    if (tail ? seam.tail : seam.head)
+        return;
+    uint32_t slot = threadIdx.x % count * sizeof(Unit);
+    uint32_t along = tail ? tiling.out.row_bytes - FY_VECTOR + slot : slot;
+    uint32_t offset = units(along, 0);
 
     constexpr uint32_t rows_at_once = FY_BLOCK_THREADS / (2 * count);
     for (uint32_t i = threadIdx.x / (2 * count); i < tiling.out.rows.turns; i += rows_at_once) {
         fy_tile_row row = row_of(tiling.out, i);
-        uint64_t address = row.address + unit * sizeof(Unit);
-        uint32_t in_vector = uint32_t(address) / sizeof(Unit) % count;
+        uint32_t in_vector = (uint32_t(row.address) + along) % FY_VECTOR;
         if (tail ? in_vector < slot : in_vector > slot)
-            at<Unit>(address) = staged<Unit>(tiling, row.staged + offset);
+            at<Unit>(row.address + along) = staged<Unit>(tiling, row.staged + offset);
     }
+}
+
+template <typename Unit, typename Units>
+__device__ void write_rows(const fy_tiling &tiling, Units units)
+{
+    uint32_t tile = blockIdx.x, in_run = divide(tile, tiling.seamed_tiles);
+    seams seam = {in_run > 0, in_run + 1 < tiling.seamed_tiles.value};
+    finish_staging();
+    write_vectors<Unit>(tiling, units, seam);
+    if (tiling.ragged)
+        write_ends<Unit>(tiling, units, seam);
 }
 
 template <typename Unit> __device__ void copy_tile(const fy_tiling &tiling)
@@ -178,12 +221,10 @@ template <typename Unit> __device__ void copy_tile(const fy_tiling &tiling)
         offsets row = locate<uint32_t>(tiling.loops, tiling.out.rows, i);
         row_of(tiling.out, i) = {dst + row.to, stage + uint32_t(row.from)};
     }
-    tabulate_units<Unit>(tiling);
-    finish_staging();
-
-    write_vectors<Unit>(tiling);
-    if (tiling.ragged)
-        write_ends<Unit>(tiling);
+    if (tiling.table)
+        write_rows<Unit>(tiling, tabled_units<Unit>(tiling));
+    else
+        write_rows<Unit>(tiling, spaced_units<Unit>(tiling));
 }
 
 #endif

@@ -14,7 +14,9 @@ enum {
     MAX_GAP = 16,     /* bytes between units of a source row that are read along with them */
     MIN_SRC_ROW = 16, /* bytes */
     MIN_DST_ROW = 32, /* bytes; so a row has a whole vector wherever it starts */
-    BANK_BITS = 7,    /* of an address in shared memory, those that choose its bank */
+    MAX_TABLED_ROW = FY_TILE_ROW_VECTORS * FY_VECTOR,
+    SEAM_PART = 4, /* a seam adds at most this part to a tile */
+    BANK_BITS = 7, /* of an address in shared memory, those that choose its bank */
     VECTOR_BITS = 4
 };
 
@@ -33,19 +35,37 @@ static void find_source_span(const fy_box *box, fy_tiling *tiling)
     }
 }
 
-/* How far into a vector a row may start. `in_row` marks the axes that run along rows. */
-static int64_t row_slack(const fy_box *box, uint64_t first_row, const bool *in_row, bool of_source)
+/* The bits in which the starts of boxes along this axis differ. */
+static uint64_t start_bits(const fy_box_axis *axis, int64_t stride)
 {
-    uint64_t bits = first_row;
-    for (int i = 0; i < box->rank; i++) {
-        const fy_box_axis *axis = &box->axes[i];
-        uint64_t stride = (uint64_t)(of_source ? axis->src_stride : axis->dst_stride);
-        if (!in_row[i])
-            bits |= stride;
-        else if (axis->side < axis->extent)
-            bits |= stride * (uint64_t)axis->side | stride * (uint64_t)axis->extent;
-    }
-    return FY_VECTOR - fy_alignment_of(bits, FY_VECTOR);
+    if (axis->side == axis->extent)
+        return 0;
+    return (uint64_t)(stride * (axis->side - axis->seam) | stride * (axis->extent - axis->side));
+}
+
+/* Widens the box by a seam, if its destination rows would otherwise meet inside a sector and that
+ * adds little. Returns whether it did. */
+static bool add_seam(fy_box *box)
+{
+    int cut = fy_first_cut(box, box->by_dst);
+    int64_t dense = box->unit;
+    for (int i = 0; i < cut; i++)
+        dense *= box->axes[i].dst_stride == dense ? box->axes[i].extent : 0;
+    if (cut < 0 || box->axes[cut].dst_stride != dense)
+        return false;
+
+    fy_box_axis *axis = &box->axes[cut];
+    uint64_t bits = box->dst | (uint64_t)(dense * axis->side);
+    for (int i = cut + 1; i < box->rank; i++)
+        bits |= (uint64_t)box->axes[i].dst_stride;
+    int64_t seam = fy_divide_up(FY_SECTOR - fy_alignment_of(bits, FY_SECTOR), dense);
+    int64_t side = axis->side + seam;
+    if (seam == 0 || seam * SEAM_PART > axis->side || side >= axis->extent ||
+        side * dense > MAX_TABLED_ROW)
+        return false;
+    axis->side = side;
+    axis->seam = seam;
+    return true;
 }
 
 static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *tiling, stage *staged)
@@ -67,7 +87,12 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
 
     tiling->src = box->src - (uint64_t)origin;
     tiling->origin = (uint32_t)origin;
-    int64_t slack = row_slack(box, tiling->src, in_row, true);
+    uint64_t bits = tiling->src;
+    for (int i = 0; i < box->rank; i++) {
+        const fy_box_axis *axis = &box->axes[i];
+        bits |= in_row[i] ? start_bits(axis, axis->src_stride) : (uint64_t)axis->src_stride;
+    }
+    int64_t slack = FY_VECTOR - fy_alignment_of(bits, FY_VECTOR); /* before a row, in its vector */
     tiling->in.row_bytes = (uint32_t)row;
     tiling->in.vectors = fy_divisor_of(fy_divide_up(row + slack, FY_VECTOR));
     tiling->in.rows = fy_nest_open(list);
@@ -79,6 +104,8 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
             continue;
         int64_t least = covered + slack; /* so that no two rows share a vector */
         staged->strides[i] = least + ((axis->src_stride - least) & (FY_VECTOR - 1));
+        if (staged->strides[i] % FY_SECTOR == 0)
+            staged->strides[i] += FY_VECTOR; /* so that successive rows start in every bank */
         covered += (axis->side - 1) * staged->strides[i];
         fy_nest_add(&tiling->in.rows, list, axis->side, 1, staged->strides[i], axis->src_stride);
     }
@@ -89,27 +116,31 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
 static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_list *list,
                                 fy_tiling *tiling)
 {
-    bool in_row[FY_BOX_MAX_RANK] = {false};
     int64_t pieces[FY_BOX_MAX_RANK]; /* of each side, what one row holds */
     int64_t row = box->unit;
+    uint64_t bits = box->dst;
+    bool whole = true; /* the row holds all of each axis so far */
     tiling->units = fy_nest_open(list);
     for (int i = 0; i < box->rank; i++) {
         const fy_box_axis *axis = &box->axes[i];
-        pieces[i] = 1;
-        if (axis->dst_stride != row)
-            continue;
-        pieces[i] = fy_even_side(axis->side, FY_TILE_ROW_VECTORS * FY_VECTOR / row, (uint64_t)row);
-        in_row[i] = true;
+        int64_t stride = axis->dst_stride, room = i == 0 ? axis->side : MAX_TABLED_ROW / row;
+        bool along = whole && stride == row && room > 0;
+        pieces[i] = along ? fy_even_side(axis->side, room, (uint64_t)stride) : 1;
+        whole = along && pieces[i] == axis->extent;
         row *= pieces[i];
+        bits |= start_bits(axis, stride);
+        if (pieces[i] < axis->side)
+            bits |= (uint64_t)(stride * pieces[i] | stride * axis->side);
         fy_nest_add(&tiling->units, list, pieces[i], 1, 0, staged->strides[i]);
     }
     if (row < MIN_DST_ROW)
         return false;
 
     tiling->dst = box->dst;
-    tiling->ragged = row % FY_VECTOR != 0 || row_slack(box, box->dst, in_row, false) != 0;
+    tiling->ragged = (bits | (uint64_t)row) % FY_VECTOR != 0;
     tiling->out.row_bytes = (uint32_t)row;
     tiling->out.vectors = fy_divisor_of(row / FY_VECTOR);
+    tiling->seamed_vectors = fy_divisor_of(row / FY_SECTOR * (FY_SECTOR / FY_VECTOR));
 
     /* In the source's order, since a warp's rows then lie in different banks. */
     tiling->out.rows = fy_nest_open(list);
@@ -118,8 +149,6 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
         const fy_box_axis *axis = &box->axes[i];
         fy_nest_add(&tiling->out.rows, list, axis->side, pieces[i], axis->dst_stride,
                     staged->strides[i]);
-        if (in_row[i] && axis->side * axis->dst_stride % FY_VECTOR != 0)
-            tiling->ragged = true;
     }
     return true;
 }
@@ -138,12 +167,14 @@ static void choose_swizzle(const fy_box *box, fy_tiling *tiling)
     tiling->swizzle_mask = ((1U << constant_bits) - 1) << VECTOR_BITS;
 }
 
-ferry_status fy_tile_box(const fy_box *box, fy_tiling *tiling, int64_t *shared_bytes)
+ferry_status fy_tile_box(fy_box *box, fy_tiling *tiling, int64_t *shared_bytes)
 {
     fy_loop_list list = {tiling->loops, 0};
     stage staged;
     *shared_bytes = 0;
+    bool seamed = add_seam(box);
     FERRY_TRY(fy_nest_boxes(box, &list, &tiling->tiles));
+    tiling->seamed_tiles = seamed ? tiling->loops[tiling->tiles.begin].turns : fy_divisor_of(1);
     if (!lay_out_source(box, &list, tiling, &staged) ||
         !lay_out_destination(box, &staged, &list, tiling))
         return FERRY_OK;
@@ -155,8 +186,12 @@ ferry_status fy_tile_box(const fy_box *box, fy_tiling *tiling, int64_t *shared_b
     end += tiling->in.rows.turns * (int64_t)sizeof(fy_tile_row);
     tiling->out.table = (uint32_t)end;
     end += tiling->out.rows.turns * (int64_t)sizeof(fy_tile_row);
-    tiling->table = (uint32_t)end;
-    int64_t table_lines = 2 * (FY_VECTOR / box->unit) - 1;
-    *shared_bytes = end + table_lines * FY_TILE_TABLE_PITCH * (int64_t)sizeof(uint16_t);
+    tiling->table = 0;
+    if (tiling->units.end - tiling->units.begin > 1) {
+        int64_t lines = 2 * (FY_VECTOR / box->unit) - 1;
+        tiling->table = (uint32_t)end;
+        end += lines * FY_TILE_TABLE_PITCH * (int64_t)sizeof(uint16_t);
+    }
+    *shared_bytes = end;
     return FERRY_OK;
 }

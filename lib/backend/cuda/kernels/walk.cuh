@@ -4,65 +4,65 @@
 
 #include "backend/cuda/kernels/nest.cuh"
 
-/* Does `store(dst, load(src))` for each unit of this block's box, with a thread's loads first so
- * that they are in flight together. */
-template <typename Load, typename Store>
-__device__ void walk_box(const fy_walk &walk, Load load, Store store)
-{
-    offsets box = locate<uint64_t>(walk.loops, walk.boxes, blockIdx.x);
-    uint32_t turns[FY_WALK_BATCH];
+/* A thread's units of its block's box. It loads them all before it stores any, so that the loads
+ * are in flight together. */
+struct batch {
     uint64_t dst[FY_WALK_BATCH], src[FY_WALK_BATCH];
-#pragma unroll
-    for (int k = 0; k < FY_WALK_BATCH; k++) {
-        turns[k] = threadIdx.x + k * FY_BLOCK_THREADS;
-        dst[k] = walk.dst + box.to;
-        src[k] = walk.src + box.from;
-    }
+    uint32_t beyond[FY_WALK_BATCH]; /* not 0 for a unit past the end of the box */
 
-    /* What is left of a turn after the last loop is 0 unless it is past the end of the box. */
-#pragma unroll 1
-    for (uint32_t i = walk.units.begin; i < walk.units.end; i++) {
-        const fy_loop &loop = walk.loops[i];
+    __device__ explicit batch(const fy_walk &walk)
+    {
+        offsets box = locate<uint64_t>(walk.loops, walk.boxes, blockIdx.x);
 #pragma unroll
         for (int k = 0; k < FY_WALK_BATCH; k++) {
-            uint32_t index = divide(turns[k], loop.turns);
-            dst[k] += index * loop.to_stride;
-            src[k] += index * loop.from_stride;
+            dst[k] = walk.dst + box.to;
+            src[k] = walk.src + box.from;
+            beyond[k] = threadIdx.x + k * FY_BLOCK_THREADS;
+        }
+#pragma unroll 1
+        for (uint32_t i = walk.units.begin; i < walk.units.end; i++) {
+            const fy_loop &loop = walk.loops[i];
+#pragma unroll
+            for (int k = 0; k < FY_WALK_BATCH; k++) {
+                uint32_t index = divide(beyond[k], loop.turns);
+                dst[k] += index * loop.to_stride;
+                src[k] += index * loop.from_stride;
+            }
         }
     }
 
-    decltype(load(0)) values[FY_WALK_BATCH] = {};
+    template <typename Action> __device__ void each(Action action) const
+    {
 #pragma unroll
-    for (int k = 0; k < FY_WALK_BATCH; k++)
-        if (turns[k] == 0)
-            values[k] = load(src[k]);
-#pragma unroll
-    for (int k = 0; k < FY_WALK_BATCH; k++)
-        if (turns[k] == 0)
-            store(dst[k], values[k]);
-}
+        for (int k = 0; k < FY_WALK_BATCH; k++)
+            if (!beyond[k])
+                action(k);
+    }
+};
 
 template <typename Unit> __device__ void copy_box(const fy_walk &walk)
 {
-    walk_box(
-        walk, [](uint64_t src) { return at<Unit>(src); },
-        [](uint64_t dst, Unit value) { at<Unit>(dst) = value; });
+    batch units(walk);
+    Unit values[FY_WALK_BATCH] = {};
+    units.each([&](int k) { values[k] = at<Unit>(units.src[k]); });
+    units.each([&](int k) { at<Unit>(units.dst[k]) = values[k]; });
 }
 
 template <typename Unit> __device__ void fill_box(const fy_fill &fill)
 {
+    batch units(fill.walk);
     const Unit *pattern = reinterpret_cast<const Unit *>(fill.pattern);
-    auto store = [](uint64_t dst, Unit value) { at<Unit>(dst) = value; };
-    auto in_period = [&](uint64_t place) {
+    if (fill.period.value == 1) {
+        units.each([&](int k) { at<Unit>(units.dst[k]) = pattern[0]; });
+        return;
+    }
+    units.each([&](int k) {
+        uint64_t place = units.src[k];
         uint32_t narrow = uint32_t(place);
-        return pattern[place <= INT32_MAX ? divide(narrow, fill.period)
-                                          : place % fill.period.value];
-    };
-    if (fill.period.value == 1)
-        walk_box(
-            fill.walk, [&](uint64_t) { return pattern[0]; }, store);
-    else
-        walk_box(fill.walk, in_period, store);
+        uint32_t phase =
+            place <= INT32_MAX ? divide(narrow, fill.period) : place % fill.period.value;
+        at<Unit>(units.dst[k]) = pattern[phase];
+    });
 }
 
 #endif
