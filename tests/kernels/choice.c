@@ -72,7 +72,7 @@ TEST(aligned_rows_stay_aligned_when_they_are_cut)
     fy_strided_launch launch =
         choose(FERRY_SHAPE(3, 1 << 26), FERRY_STRIDES(1 << 26, 1), FERRY_STRIDES(1, 3), 1, 0);
     ck_assert_int_eq(launch.kernel, FY_STRIDED_TILE);
-    ck_assert(!launch.parameters.tiling.ragged);
+    ck_assert_uint_eq(launch.parameters.tiling.alignment, FY_SECTOR);
 }
 
 TEST_LOOP(tiles_get_a_seam_where_rows_would_meet_inside_a_sector, 2)

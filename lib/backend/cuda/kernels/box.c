@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/error.h"
 
 enum {
-    LONG_ROW = 256,   /* bytes */
     OVERLAP_PART = 12 /* boxes may cover an axis by this part more than its extent */
 };
 
@@ -116,23 +114,13 @@ static bool lengthen(fy_box_axis *axis, int64_t room)
     }
 }
 
-/* Whether the destination's long rows start inside sectors, which makes it dearer to cut them. */
-static bool splits_sectors(const fy_box *box)
-{
-    uint64_t bits = box->dst;
-    for (int i = 0; i < box->rank; i++)
-        bits |= box->axes[i].dst_stride >= LONG_ROW ? (uint64_t)box->axes[i].dst_stride : 0;
-    return bits % FY_SECTOR != 0;
-}
-
-void fy_box_shape(fy_box *box, int64_t volume)
+void fy_box_shape(fy_box *box, int64_t volume, int64_t favor)
 {
     frontier dst = {.order = box->by_dst}, src = {.order = box->by_src};
     for (int i = 0; i < box->rank; i++) {
         box->axes[i].side = 1;
         box->axes[i].seam = 0;
     }
-    int64_t favor = splits_sectors(box) ? 2 : 1;
 
     for (int64_t held = 1;;) {
         advance(&dst, box);
@@ -183,18 +171,17 @@ static bool add_boxes(fy_nest *nest, fy_loop_list *list, const fy_box_axis *axis
     return true;
 }
 
-ferry_status fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out)
+bool fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out)
 {
     *out = fy_nest_open(list);
     int first = fy_first_cut(box, box->by_dst), second = fy_first_cut(box, box->by_src);
     if (first < 0 || second < 0)
-        return FERRY_OK;
+        return true;
 
     /* Boxes whose rows meet share cache lines, so they run close together in time. */
     bool fits = add_boxes(out, list, &box->axes[first]) &&
                 (second == first || add_boxes(out, list, &box->axes[second]));
     for (int i = 0; fits && i < box->rank; i++)
         fits = i == first || i == second || add_boxes(out, list, &box->axes[i]);
-    return fits ? FERRY_OK
-                : FY_FAIL(FERRY_VALUE_ERROR, "the layout has too many elements for one kernel");
+    return fits;
 }

@@ -45,8 +45,9 @@ int64_t fy_widest_unit(uint64_t dst, uint64_t src, const fy_plan *plan);
 void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, int64_t unit,
                   int64_t src_unit);
 
-/* Shapes the box to hold at most `volume` units, in rows that are long on both sides. */
-void fy_box_shape(fy_box *box, int64_t volume);
+/* Shapes the box to hold at most `volume` units, in rows that are long on both sides: about
+ * `favor` times as long in the destination as in the source. */
+void fy_box_shape(fy_box *box, int64_t volume, int64_t favor);
 
 /* The longest side, up to `limit`, that covers `extent` with little overlap. Where it costs little,
  * that many strides are whole cache sectors. */
@@ -61,8 +62,8 @@ fy_nest fy_nest_open(const fy_loop_list *list);
 void fy_nest_add(fy_nest *nest, fy_loop_list *list, int64_t extent, int64_t step, int64_t to_stride,
                  int64_t from_stride);
 
-/* The nest that visits every box, with the destination's first cut innermost. ValueError if there
+/* The nest that visits every box, with the destination's first cut innermost. False if there
  * are too many. */
-FERRY_CHECKED ferry_status fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out);
+bool fy_nest_boxes(const fy_box *box, fy_loop_list *list, fy_nest *out);
 
 #endif

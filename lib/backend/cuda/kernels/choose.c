@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "backend/cuda/kernels/tiling.h"
+#include "base/error.h"
 #include "layout/convert.h"
 
 enum {
     MIN_TILE = 2 << 10, /* bytes. With less for each multiprocessor, a walk is over sooner. */
     MAX_TILE = 16 << 10,
     MAX_SHARED = 32 << 10, /* few enough for a multiprocessor to overlap many tiles */
-    TILES_PER_MULTIPROCESSOR = 4
+    TILES_PER_MULTIPROCESSOR = 4,
+    LONG_ROW = 512, /* bytes, beside which a shared sector at each end matters little */
+    MAX_FAVOR = 16
 };
 
 #define FAMILY(name) name "_1", name "_2", name "_4", name "_8", name "_16"
@@ -34,8 +37,9 @@ static void set_launch(fy_strided_launch *out, int kernel, fy_nest boxes, int64_
 static ferry_status choose_walk(fy_box *box, int kernel, fy_walk *walk, fy_strided_launch *out)
 {
     fy_loop_list list = {walk->loops, 0};
-    fy_box_shape(box, FY_BLOCK_THREADS * FY_WALK_BATCH);
-    FERRY_TRY(fy_nest_boxes(box, &list, &walk->boxes));
+    fy_box_shape(box, FY_BLOCK_THREADS * FY_WALK_BATCH, 1);
+    if (!fy_nest_boxes(box, &list, &walk->boxes))
+        return FY_FAIL(FERRY_VALUE_ERROR, "the layout has too many elements for one kernel");
     walk->dst = box->dst;
     walk->src = box->src;
     walk->units = fy_nest_open(&list);
@@ -56,23 +60,42 @@ static int64_t largest_tile(const fy_plan *plan, int multiprocessors)
     return share < MIN_TILE ? 0 : tile;
 }
 
+/* Whether the tile's destination rows share many sectors with other tiles'. */
+static bool shares_sectors(const fy_tiling *tiling)
+{
+    return tiling->alignment < FY_SECTOR && tiling->seamed_tiles.value == 1 &&
+           tiling->out.row_bytes < LONG_ROW;
+}
+
+/* Sets `*out` and returns true if there is a tile of about this size. Its rows are equally long on
+ * both sides, unless the destination's have to be longer. */
+static bool choose_tile(fy_box *box, int64_t bytes, fy_strided_launch *out)
+{
+    bool found = false;
+    for (int64_t favor = 1; favor <= MAX_FAVOR; favor *= 2) {
+        fy_tiling tiling;
+        fy_box_shape(box, bytes / box->unit, favor);
+        int64_t shared_bytes = fy_tile_box(box, &tiling);
+        if (shared_bytes == 0 || shared_bytes > MAX_SHARED)
+            break;
+        found = true;
+        out->parameters.tiling = tiling;
+        set_launch(out, member(FY_STRIDED_TILE, box->unit), tiling.tiles, shared_bytes);
+        if (!shares_sectors(&tiling))
+            break;
+    }
+    return found;
+}
+
 ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, int multiprocessors,
                              fy_strided_launch *out)
 {
     fy_box box;
     int64_t unit = fy_widest_unit(dst, src, plan);
     fy_box_start(&box, dst, src, plan, unit, unit);
-
-    for (int64_t tile = largest_tile(plan, multiprocessors); tile >= MIN_TILE; tile /= 2) {
-        int64_t shared_bytes;
-        fy_box_shape(&box, tile / unit);
-        FERRY_TRY(fy_tile_box(&box, &out->parameters.tiling, &shared_bytes));
-        if (shared_bytes > 0 && shared_bytes <= MAX_SHARED) {
-            set_launch(out, member(FY_STRIDED_TILE, unit), out->parameters.tiling.tiles,
-                       shared_bytes);
+    for (int64_t bytes = largest_tile(plan, multiprocessors); bytes >= MIN_TILE; bytes /= 2)
+        if (choose_tile(&box, bytes, out))
             return FERRY_OK;
-        }
-    }
     return choose_walk(&box, member(FY_STRIDED_WALK, unit), &out->parameters.walk, out);
 }
 

@@ -15,6 +15,7 @@ enum {
     FY_VECTOR = 16, /* bytes in the widest access */
     FY_SECTOR = 32, /* bytes that the device's caches move at once */
 
+    FY_STAGE_GRAIN = 32,
     FY_WALK_BATCH = 4,  /* units for each thread of a walk */
     FY_WALK_LOOPS = 41, /* for fewer than 2^31 boxes of 2^10 units */
 
@@ -93,10 +94,10 @@ typedef struct fy_tiling {
     uint64_t src_begin, src_end; /* nothing outside is read */
     fy_nest tiles;
     fy_tile_side in, out;
-    fy_nest units;   /* of a destination row */
-    uint32_t table;  /* where their staged offsets are in shared memory; 0 if evenly spaced */
-    uint32_t origin; /* from the start of the first source row to the first unit */
-    uint32_t ragged; /* whether a destination row may start or end inside a vector */
+    fy_nest units;      /* of a destination row */
+    uint32_t table;     /* where their staged offsets are in shared memory; 0 if evenly spaced */
+    uint32_t origin;    /* from the start of the first source row to the first unit */
+    uint32_t alignment; /* of both ends of every destination row, up to a sector */
     fy_divisor seamed_tiles;   /* in a run of tiles that seams join; 1 if there are none */
     fy_divisor seamed_vectors; /* the most in a row that has a seam at both ends */
     uint32_t swizzle_shift, swizzle_mask;

@@ -97,19 +97,23 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
     tiling->in.vectors = fy_divisor_of(fy_divide_up(row + slack, FY_VECTOR));
     tiling->in.rows = fy_nest_open(list);
 
+    /* No swizzle suits a warp that gathers along several axes, so its rows are spread over banks.
+     */
+    bool pad = box->axes[0].side * box->unit < 1 << BANK_BITS;
     int64_t covered = row;
     for (int i = 0; i < box->rank; i++) {
         const fy_box_axis *axis = &box->axes[i];
         if (in_row[i])
             continue;
         int64_t least = covered + slack; /* so that no two rows share a vector */
-        staged->strides[i] = least + ((axis->src_stride - least) & (FY_VECTOR - 1));
-        if (staged->strides[i] % FY_SECTOR == 0)
-            staged->strides[i] += FY_VECTOR; /* so that successive rows start in every bank */
+        staged->strides[i] = least + ((axis->src_stride - least) & (FY_STAGE_GRAIN - 1));
+        if (pad && staged->strides[i] % (2 * FY_STAGE_GRAIN) == 0)
+            staged->strides[i] += FY_STAGE_GRAIN;
         covered += (axis->side - 1) * staged->strides[i];
         fy_nest_add(&tiling->in.rows, list, axis->side, 1, staged->strides[i], axis->src_stride);
     }
-    staged->bytes = (int64_t)fy_round_up((size_t)(covered + slack), 1 << BANK_BITS);
+    staged->bytes = (int64_t)fy_round_up((size_t)(covered + slack + FY_STAGE_GRAIN - FY_VECTOR),
+                                         1 << BANK_BITS);
     return true;
 }
 
@@ -137,7 +141,7 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
         return false;
 
     tiling->dst = box->dst;
-    tiling->ragged = (bits | (uint64_t)row) % FY_VECTOR != 0;
+    tiling->alignment = (uint32_t)fy_alignment_of(bits | (uint64_t)row, FY_SECTOR);
     tiling->out.row_bytes = (uint32_t)row;
     tiling->out.vectors = fy_divisor_of(row / FY_VECTOR);
     tiling->seamed_vectors = fy_divisor_of(row / FY_SECTOR * (FY_SECTOR / FY_VECTOR));
@@ -167,17 +171,16 @@ static void choose_swizzle(const fy_box *box, fy_tiling *tiling)
     tiling->swizzle_mask = ((1U << constant_bits) - 1) << VECTOR_BITS;
 }
 
-ferry_status fy_tile_box(fy_box *box, fy_tiling *tiling, int64_t *shared_bytes)
+int64_t fy_tile_box(fy_box *box, fy_tiling *tiling)
 {
     fy_loop_list list = {tiling->loops, 0};
     stage staged;
-    *shared_bytes = 0;
     bool seamed = add_seam(box);
-    FERRY_TRY(fy_nest_boxes(box, &list, &tiling->tiles));
-    tiling->seamed_tiles = seamed ? tiling->loops[tiling->tiles.begin].turns : fy_divisor_of(1);
-    if (!lay_out_source(box, &list, tiling, &staged) ||
+    if (!fy_nest_boxes(box, &list, &tiling->tiles) ||
+        !lay_out_source(box, &list, tiling, &staged) ||
         !lay_out_destination(box, &staged, &list, tiling))
-        return FERRY_OK;
+        return 0;
+    tiling->seamed_tiles = seamed ? tiling->loops[tiling->tiles.begin].turns : fy_divisor_of(1);
     find_source_span(box, tiling);
     choose_swizzle(box, tiling);
 
@@ -192,6 +195,5 @@ ferry_status fy_tile_box(fy_box *box, fy_tiling *tiling, int64_t *shared_bytes)
         tiling->table = (uint32_t)end;
         end += lines * FY_TILE_TABLE_PITCH * (int64_t)sizeof(uint16_t);
     }
-    *shared_bytes = end;
-    return FERRY_OK;
+    return end;
 }
