@@ -1,0 +1,12 @@
+check_suites += tests/ptx/interpreter
+tests_ptx_interpreter_SOURCES = tests/ptx/bad_input.c
+tests_ptx_interpreter_SOURCES += tests/ptx/barriers.c
+tests_ptx_interpreter_SOURCES += tests/ptx/calls.c
+tests_ptx_interpreter_SOURCES += tests/ptx/checker.c
+tests_ptx_interpreter_SOURCES += tests/ptx/exhaustion.c
+tests_ptx_interpreter_SOURCES += tests/ptx/linking.c
+tests_ptx_interpreter_SOURCES += tests/ptx/rig.c
+tests_ptx_interpreter_SOURCES += tests/ptx/rig.h
+tests_ptx_interpreter_SOURCES += tests/ptx/rounding.c
+tests_ptx_interpreter_SOURCES += tests/ptx/sampler.h
+tests_ptx_interpreter_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc

@@ -1,0 +1,64 @@
+/* The host's memory: running out of it, and how much a launch takes. */
+#include <stdatomic.h>
+
+#include "base/workers.h"
+#include "tests/ptx/rig.h"
+#include "tests/ptx/sampler.h"
+
+static atomic_long until_failure; /* the allocation that takes it from 1 to 0 fails */
+static atomic_size_t requested;
+
+static bool allows(size_t size)
+{
+    requested += size;
+    return atomic_fetch_sub(&until_failure, 1) != 1;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    return allows(size) ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return allows(count * size) ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_realloc(void *block, size_t size)
+{
+    return allows(size) ? __real_realloc(block, size) : NULL;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+TEST(each_failed_allocation_is_a_memory_error)
+{
+    RIG(bench);
+    long nth = 1;
+    for (;; nth++) {
+        until_failure = nth;
+        ferry_status status = rig_run(&bench, sampler, 1, 33);
+        if (atomic_exchange(&until_failure, 0) > 0) {
+            CK_OK(status);
+            break;
+        }
+        CK_FAILS(status, FERRY_MEMORY_ERROR, "memory");
+    }
+    ck_assert_int_gt(nth, 50);
+    CK_WORDS(bench, 33, 2 * i + 66);
+}
+
+TEST(memory_grows_with_the_block_and_not_with_the_grid)
+{
+    RIG(bench);
+    CK_OK(rig_run(&bench, HEADER KERNEL(".shared .u32 s[64]; st.u32 [s], 1; bar.sync 0;"), 1, 64));
+    requested = 0;
+    CK_OK(rig_launch(&bench, 1, 64));
+    size_t for_one = atomic_exchange(&requested, 0);
+    CK_OK(rig_launch(&bench, 20000, 64));
+    ck_assert_uint_le(requested, 2 * for_one * (size_t)fy_workers_available());
+}
