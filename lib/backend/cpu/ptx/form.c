@@ -126,7 +126,7 @@ static const fy_ptx_row *const tables[] = {
     fy_ptx_move_rows,  fy_ptx_memory_rows,     fy_ptx_integer_rows, fy_ptx_bit_rows,
     fy_ptx_float_rows, fy_ptx_compare_rows,    fy_ptx_convert_rows, fy_ptx_control_rows,
     fy_ptx_call_rows,  fy_ptx_collective_rows, fy_ptx_barrier_rows, fy_ptx_atomic_rows,
-    fy_ptx_half_rows,
+    fy_ptx_half_rows,  fy_ptx_service_rows,
 };
 
 static const struct {
@@ -248,12 +248,12 @@ static bool match_table(const fy_ptx_row *row, const char *mnemonic, fy_ptx_form
     return false;
 }
 
-bool fy_ptx_match_form(const char *mnemonic, bool services, fy_ptx_form *out)
+bool fy_ptx_match_form(const char *mnemonic, fy_ptx_form *out)
 {
     for (size_t i = 0; i < FY_COUNT(tables); i++)
         if (match_table(tables[i], mnemonic, out))
             return true;
-    return services && match_table(fy_ptx_service_rows, mnemonic, out);
+    return false;
 }
 
 bool fy_ptx_is_instruction(const char *mnemonic)

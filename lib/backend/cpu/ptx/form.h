@@ -145,9 +145,8 @@ static inline unsigned fy_ptx_width(const fy_ptx_type *type)
     return (unsigned)type->bits * type->parts;
 }
 
-/* The row's form that `mnemonic` spells, if any. It borrows `mnemonic`. Only the interpreter's own
- * functions may use the `services`. */
-bool fy_ptx_match_form(const char *mnemonic, bool services, fy_ptx_form *out);
+/* The row's form that `mnemonic` spells, if any. It borrows `mnemonic`. */
+bool fy_ptx_match_form(const char *mnemonic, fy_ptx_form *out);
 
 /* Whether some form of the instruction is supported. */
 bool fy_ptx_is_instruction(const char *mnemonic);

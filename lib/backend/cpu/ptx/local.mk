@@ -1,5 +1,7 @@
 library_sources += lib/backend/cpu/ptx/form.c
 library_sources += lib/backend/cpu/ptx/form.h
+library_sources += lib/backend/cpu/ptx/heap.c
+library_sources += lib/backend/cpu/ptx/heap.h
 library_sources += lib/backend/cpu/ptx/instructions/atomic.c
 library_sources += lib/backend/cpu/ptx/instructions/barrier.c
 library_sources += lib/backend/cpu/ptx/instructions/bits.c
@@ -22,6 +24,7 @@ library_sources += lib/backend/cpu/ptx/link.c
 library_sources += lib/backend/cpu/ptx/numbers.c
 library_sources += lib/backend/cpu/ptx/numbers.h
 library_sources += lib/backend/cpu/ptx/parse/constants.c
+library_sources += lib/backend/cpu/ptx/parse/contract.c
 library_sources += lib/backend/cpu/ptx/parse/functions.c
 library_sources += lib/backend/cpu/ptx/parse/initializers.c
 library_sources += lib/backend/cpu/ptx/parse/lexer.c

@@ -6,11 +6,6 @@
 
 #include "base/error.h"
 
-/* Room for the units of the interpreter's own functions. */
-enum {
-    BUILT_IN_UNITS = 3
-};
-
 static bool starts_with(const char *text, size_t size, const char *magic)
 {
     return size >= 4 && memcmp(text, magic, 4) == 0;
@@ -33,27 +28,36 @@ static ferry_status add_unit(fy_ptx_program *program, const fy_ptx_source *sourc
     return unit->name ? fy_ptx_parse(program, unit, source->text, size) : FERRY_MEMORY_ERROR;
 }
 
-static ferry_status add_built_ins(fy_ptx_program *program, size_t unit_limit)
+static ferry_status add_heap(fy_ptx_program *program)
 {
-    for (size_t i = 0; i < program->symbols.count && program->unit_count < unit_limit; i++) {
-        const fy_ptx_symbol *symbol = &program->symbols.items[i];
-        if (symbol->defined || !symbol->user || symbol->space != FY_PTX_CODE)
-            continue;
-        fy_ptx_source source = {symbol->name, fy_ptx_built_in(symbol->name), SIZE_MAX};
-        if (source.text)
-            FERRY_TRY(add_unit(program, &source, true));
-    }
-    return FERRY_OK;
+    program->heap = fy_ptx_heap_new();
+    if (!program->heap)
+        return FERRY_MEMORY_ERROR;
+    return program->memory.allocate(program->memory.self, FY_PTX_HEAP_BYTES, &program->heap_region);
+}
+
+/* Adds the function if the program calls it and has none of that name. */
+static ferry_status add_built_in(fy_ptx_program *program, const fy_ptx_built_in *built_in)
+{
+    fy_ptx_key key = {built_in->name, (uint32_t)strlen(built_in->name), FY_PTX_LINKED_NAME};
+    uint32_t found = fy_ptx_table_get(&program->names, key);
+    const fy_ptx_symbol *symbol = found ? &program->symbols.items[found - 1] : NULL;
+    if (!symbol || symbol->defined || !symbol->user || symbol->space != FY_PTX_CODE)
+        return FERRY_OK;
+    if (built_in->needs_heap && !program->heap)
+        FERRY_TRY(add_heap(program));
+    return add_unit(program, &(fy_ptx_source){built_in->name, built_in->text, SIZE_MAX}, true);
 }
 
 static ferry_status build(fy_ptx_program *program, const fy_ptx_source *sources, size_t count)
 {
-    program->units = fy_calloc(count + BUILT_IN_UNITS, sizeof *program->units);
+    program->units = fy_calloc(count + FY_PTX_BUILT_INS, sizeof *program->units);
     if (!program->units)
         return FERRY_MEMORY_ERROR;
     for (size_t i = 0; i < count; i++)
         FERRY_TRY(add_unit(program, &sources[i], false));
-    FERRY_TRY(add_built_ins(program, count + BUILT_IN_UNITS));
+    for (size_t i = 0; i < FY_PTX_BUILT_INS; i++)
+        FERRY_TRY(add_built_in(program, &fy_ptx_built_ins[i]));
     return fy_ptx_link(program);
 }
 
@@ -90,10 +94,15 @@ void fy_ptx_function_free(fy_ptx_function *function)
     free(function);
 }
 
+static void release(const fy_ptx_memory *memory, const fy_ptx_region *region)
+{
+    if (region->size && memory->release)
+        memory->release(memory->self, region);
+}
+
 static void free_symbol(const fy_ptx_memory *memory, fy_ptx_symbol *symbol)
 {
-    if (symbol->allocation.size && memory->release)
-        memory->release(memory->self, &symbol->allocation);
+    release(memory, &symbol->allocation);
     fy_ptx_entry_point_free(symbol->entry_point);
     fy_ptx_function_free(symbol->function);
     free(symbol->initializers.items);
@@ -118,6 +127,8 @@ void fy_ptx_free(fy_ptx_program *program)
         free_unit(&program->units[i]);
     for (size_t i = 0; i < program->forms.count; i++)
         free(program->forms.items[i]);
+    release(&program->memory, &program->heap_region);
+    fy_ptx_heap_free(program->heap);
     free(program->symbols.items);
     free(program->kernels.items);
     free(program->forms.items);
@@ -128,7 +139,7 @@ void fy_ptx_free(fy_ptx_program *program)
 }
 
 ferry_status fy_ptx_intern_form(fy_ptx_program *program, const char *mnemonic, uint32_t length,
-                                bool services, const fy_ptx_form **out)
+                                const fy_ptx_form **out)
 {
     fy_ptx_key key = {mnemonic, length, FY_PTX_MNEMONIC};
     uint32_t known = fy_ptx_table_get(&program->names, key);
@@ -140,7 +151,7 @@ ferry_status fy_ptx_intern_form(fy_ptx_program *program, const char *mnemonic, u
     if (!form)
         return FERRY_MEMORY_ERROR;
     key.text = memcpy(form + 1, mnemonic, length);
-    if (!fy_ptx_match_form(key.text, services, form))
+    if (!fy_ptx_match_form(key.text, form))
         return FERRY_OK;
     FERRY_TRY(FY_PTX_APPEND(program->forms, form));
     *out = form;

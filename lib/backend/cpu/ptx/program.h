@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "backend/cpu/ptx/form.h"
+#include "backend/cpu/ptx/heap.h"
 #include "backend/cpu/ptx/ptx.h"
 #include "backend/cpu/ptx/table.h"
 #include "base/alloc.h"
@@ -52,8 +53,9 @@ enum {
 typedef enum fy_ptx_operand_kind {
     FY_PTX_ABSENT,    /* reads as 0; writes go to the sink */
     FY_PTX_REGISTER,  /* register `index`; in an address, plus `value` */
-    FY_PTX_NEGATED,   /* the opposite of predicate `index` */
-    FY_PTX_IMMEDIATE, /* `value`; for a label, the index of its instruction */
+    FY_PTX_NEGATED,   /* register `index`, with the bits of `value` flipped */
+    FY_PTX_IMMEDIATE, /* `value` */
+    FY_PTX_LABEL,     /* instruction `value` */
     FY_PTX_SPECIAL,   /* special register `index`, component `value` */
     FY_PTX_IN_FRAME,  /* the local address of the frame, plus `value`; `index` bytes are there */
     FY_PTX_IN_SHARED, /* the address of shared symbol `index`, plus `value` */
@@ -65,6 +67,7 @@ struct fy_ptx_operand {
     uint8_t kind;
     uint8_t parts; /* on the first operand in a mov's braces: how many they hold */
     bool narrow;   /* an address of 32 bits */
+    bool written;
     uint32_t index;
     uint64_t value;
 };
@@ -164,6 +167,8 @@ struct fy_ptx_program {
     FY_PTX_LIST(fy_ptx_form *) forms;
     fy_ptx_table names; /* to 1 + an index in `symbols` or `forms` */
     size_t const_bytes;
+    fy_ptx_heap *heap; /* if it calls malloc or free */
+    fy_ptx_region heap_region;
     pthread_mutex_t entry_point_lock;
 };
 
@@ -175,8 +180,7 @@ FERRY_CHECKED ferry_status fy_ptx_link(fy_ptx_program *program);
 
 /* The form that a mnemonic spells, which the program keeps; NULL if there is none. */
 FERRY_CHECKED ferry_status fy_ptx_intern_form(fy_ptx_program *program, const char *mnemonic,
-                                              uint32_t length, bool services,
-                                              const fy_ptx_form **out);
+                                              uint32_t length, const fy_ptx_form **out);
 
 /* The symbol that the host knows by this name, or NULL. */
 fy_ptx_symbol *fy_ptx_find_symbol(const fy_ptx_program *program, const char *name);
@@ -184,8 +188,18 @@ fy_ptx_symbol *fy_ptx_find_symbol(const fy_ptx_program *program, const char *nam
 /* Whether a call's results and arguments fit the callee. */
 bool fy_ptx_call_fits(const fy_ptx_function *callee, const fy_ptx_operand *call, size_t count);
 
-/* The PTX of the interpreter's own function of this name, such as vprintf, or NULL. */
-const char *fy_ptx_built_in(const char *name);
+/* A function that the driver supplies on a GPU. */
+typedef struct fy_ptx_built_in {
+    const char *name;
+    const char *text;
+    bool needs_heap;
+} fy_ptx_built_in;
+
+enum {
+    FY_PTX_BUILT_INS = 4
+};
+
+extern const fy_ptx_built_in fy_ptx_built_ins[FY_PTX_BUILT_INS];
 
 /* The operand that reads a special register such as %tid.x, if there is one. */
 bool fy_ptx_find_special(const char *name, size_t length, fy_ptx_operand *out);

@@ -92,7 +92,7 @@ static ferry_status refuse_mnemonic(const fy_ptx_parser *parser, fy_ptx_token to
     const char *kind = fy_ptx_refused_kind(mnemonic);
     if (kind)
         return FY_PTX_REFUSE(parser, token.line, "%s instructions ('%s')", kind, mnemonic);
-    if (fy_ptx_is_instruction(mnemonic))
+    if (mnemonic[0] != '$' && fy_ptx_is_instruction(mnemonic))
         return FY_PTX_MALFORMED(
             parser, token.line,
             "'%s' has modifiers that are invalid, or that the CPU back end does not support",
@@ -105,9 +105,9 @@ static ferry_status add_instruction(fy_ptx_parser *parser, fy_ptx_instruction in
                                     fy_ptx_token mnemonic)
 {
     fy_ptx_function *function = parser->function;
-    FERRY_TRY(fy_ptx_intern_form(parser->program, mnemonic.text, mnemonic.length,
-                                 parser->unit->built_in, &instruction.form));
-    if (!instruction.form)
+    FERRY_TRY(
+        fy_ptx_intern_form(parser->program, mnemonic.text, mnemonic.length, &instruction.form));
+    if (!instruction.form || (mnemonic.text[0] == '$' && !parser->unit->built_in))
         return refuse_mnemonic(parser, mnemonic);
     instruction.first_operand = (uint32_t)function->operands.count;
     FERRY_TRY(fy_ptx_parse_operands(parser, instruction.form));
@@ -211,6 +211,8 @@ ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage
         FERRY_TRY(parse_body(parser));
     }
     FERRY_TRY(fy_ptx_close_scope(parser));
+    if (prevails && !parser->unit->debug)
+        FERRY_TRY(fy_ptx_contract(parser->program, parser->function));
 
     fy_ptx_function **kept = &parser->program->symbols.items[symbol].function;
     fy_ptx_function_free(prevails ? *kept : parser->function);

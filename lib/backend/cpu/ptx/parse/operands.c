@@ -68,6 +68,7 @@ static ferry_status parse_destination(fy_ptx_parser *parser, const fy_ptx_type *
     fy_ptx_operand operand = {0};
     if (!fy_ptx_accept(parser, "_"))
         FERRY_TRY(take_register(parser, next_binding(parser), type, &operand));
+    operand.written = true;
     return append(parser, operand);
 }
 
@@ -89,6 +90,7 @@ static ferry_status parse_source(fy_ptx_parser *parser, const fy_ptx_type *type)
     } else {
         FERRY_TRY(take_register(parser, binding, type, &operand));
         operand.kind = negated ? FY_PTX_NEGATED : FY_PTX_REGISTER;
+        operand.value = negated;
     }
     return append(parser, operand);
 }
@@ -164,7 +166,7 @@ ferry_status fy_ptx_parse_jump(fy_ptx_parser *parser)
 {
     fy_ptx_jump jump = {.operand = (uint32_t)parser->function->operands.count};
     FERRY_TRY(fy_ptx_expect_name(parser, &jump.label));
-    FERRY_TRY(append(parser, (fy_ptx_operand){.kind = FY_PTX_IMMEDIATE}));
+    FERRY_TRY(append(parser, (fy_ptx_operand){.kind = FY_PTX_LABEL}));
     return FY_PTX_APPEND(parser->jumps, jump);
 }
 

@@ -20,7 +20,7 @@ const uint64_t *fy_ptx_materialize(const fy_ptx_warp *warp, const fy_ptx_operand
         fy_ptx_read_special(warp, operand, scratch);
     } else if (operand->kind == FY_PTX_NEGATED) {
         for (unsigned lane = 0; lane < FY_PTX_LANES; lane++)
-            scratch[lane] = ~warp->frame->registers[operand->index][lane];
+            scratch[lane] = warp->frame->registers[operand->index][lane] ^ operand->value;
     } else {
         fy_ptx_broadcast(scratch, fy_ptx_uniform(warp, operand), UINT32_MAX);
     }
