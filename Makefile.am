@@ -75,6 +75,7 @@ include tests/launch/local.mk
 include tests/numba/local.mk
 include tests/ptx/local.mk
 include tests/conformance/local.mk
+include tests/fuzz/local.mk
 include tests/hsa/local.mk
 include tests/interop/local.mk
 include tests/tools/local.mk

@@ -15,7 +15,7 @@
 #include "base/thread.h"
 
 enum {
-    SPIN_NANOSECONDS = 200000, /* a few times what it costs to sleep and be woken */
+    SPIN_NANOSECONDS = 300000, /* a few times what it costs to sleep and be woken */
     PATIENT_TURNS = 1 << 15,   /* of polling: about a millisecond */
     WAKE_FAN_OUT = 2           /* each thread wakes this many, so that none spends long on it */
 };
@@ -122,6 +122,13 @@ static int64_t nanoseconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+bool fy_workers_in_demand(void)
+{
+    static _Atomic int64_t last_asked;
+    int64_t now = nanoseconds();
+    return now - atomic_exchange(&last_asked, now) < 2 * (int64_t)SPIN_NANOSECONDS;
 }
 
 /* Polls until `counter` is zero, or is not; false if that has not come by `deadline`. */

@@ -21,6 +21,10 @@ int fy_workers_available(void);
  */
 void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job);
 
+/* Asks for workers on behalf of a short job, which would end before a sleeping one came. True if
+ * such jobs are following each other closely enough to keep them awake. */
+bool fy_workers_in_demand(void);
+
 /* One turn of a loop that polls for something imminent. `turns` starts at 0; as it grows, the
  * thread gives way to others. */
 void fy_relax(unsigned *turns);

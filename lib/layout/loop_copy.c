@@ -1,6 +1,7 @@
 /* Copies and fills on the host. */
 #include "layout/loops.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -13,6 +14,7 @@ enum {
     SHORT_RUN = 64,          /* moved inline, because a call would cost more */
     STREAMED_RUN = 1024,     /* long enough to bypass the cache */
     CACHED_BYTES = 32 << 20, /* a larger copy would only flush the cache */
+    GATHER_BYTES = 1024,     /* collected at a time */
     FILL_BLOCK = 4096
 };
 
@@ -69,14 +71,17 @@ static const char *src_at(const fy_tile *tile, int64_t row, int64_t column)
     return tile->src + row * tile->rows.src_stride + column * tile->columns.src_stride;
 }
 
-static void copy_long_runs(const fy_tile *tile, bool bypass_cache)
+static void copy_long_runs(const fy_tile *tile, fy_caching caching)
 {
+    const size_t size = (size_t)tile->run;
+    const bool streams = caching != FY_THROUGH_CACHE && size >= STREAMED_RUN;
     for (int64_t row = 0; row < tile->rows.extent; row++)
         for (int64_t i = 0; i < tile->columns.extent; i++)
-            if (bypass_cache)
-                fy_stream_bytes(dst_at(tile, row, i), src_at(tile, row, i), (size_t)tile->run);
+            if (streams)
+                fy_stream_bytes(dst_at(tile, row, i), src_at(tile, row, i), size,
+                                caching == FY_BYPASS_AND_DEMOTE);
             else
-                memcpy(dst_at(tile, row, i), src_at(tile, row, i), (size_t)tile->run);
+                memcpy(dst_at(tile, row, i), src_at(tile, row, i), size);
 }
 
 /* The rows from `row` up to `row_stop`, from `column` to their end. */
@@ -126,26 +131,51 @@ static bool repeats_along_rows(const fy_tile *tile)
            tile->columns.extent >= 64;
 }
 
+static bool gathers_along_rows(const fy_tile *tile)
+{
+    return tile->columns.dst_stride == tile->run &&
+           tile->columns.extent * tile->run >= STREAMED_RUN;
+}
+
+/* Collects short runs in a buffer that stays in the cache, and writes whole lines from there. */
+static void gather_row(const fy_tile *tile, int64_t row)
+{
+    _Alignas(FY_CACHE_LINE) char buffer[FY_CACHE_LINE * SHORT_RUN];
+    const int64_t extent = tile->columns.extent, stride = llabs(tile->columns.src_stride);
+    const int64_t per_line = FY_MAX(1, FY_CACHE_LINE / FY_MAX(stride, 1));
+    const int64_t step = FY_CACHE_LINE * FY_MAX(1, GATHER_BYTES / FY_CACHE_LINE / tile->run);
+    fy_tile part = {.dst = buffer, .run = tile->run, .rows = {1, 0, 0}, .columns = tile->columns};
+    for (int64_t done = 0; done < extent; done += step) {
+        for (int64_t i = done + step; i < FY_MIN(done + 2 * step, extent); i += per_line)
+            __builtin_prefetch(src_at(tile, row, i), 0, 2);
+        part.src = src_at(tile, row, done);
+        part.columns.extent = FY_MIN(step, extent - done);
+        copy_short_runs(&part);
+        fy_stream_bytes(dst_at(tile, row, done), buffer, (size_t)(part.columns.extent * tile->run),
+                        false);
+    }
+}
+
 static void copy_tile(const fy_tile *tile, const void *argument)
 {
-    bool bypass_cache = *(const bool *)argument;
+    const fy_caching caching = *(const fy_caching *)argument;
+    const bool bypass_cache = caching != FY_THROUGH_CACHE;
     if (tile->run > SHORT_RUN) {
-        bypass_cache &= tile->run >= STREAMED_RUN;
-        copy_long_runs(tile, bypass_cache);
+        copy_long_runs(tile, caching);
     } else if (tile->crossed) {
         int64_t rows, columns;
         fy_transpose_tile(tile, bypass_cache, &rows, &columns);
         copy_margin(tile, 0, rows, columns);
         copy_margin(tile, rows, tile->rows.extent, 0);
-        bypass_cache &= rows > 0;
     } else if (repeats_along_rows(tile)) {
         for (int64_t row = 0; row < tile->rows.extent; row++)
             repeat(dst_at(tile, row, 0), (size_t)(tile->columns.extent * tile->run),
                    src_at(tile, row, 0), (size_t)tile->run);
-        return;
+    } else if (bypass_cache && gathers_along_rows(tile)) {
+        for (int64_t row = 0; row < tile->rows.extent; row++)
+            gather_row(tile, row);
     } else {
         copy_short_runs(tile);
-        return;
     }
     if (bypass_cache)
         fy_stream_fence();
@@ -153,13 +183,13 @@ static void copy_tile(const fy_tile *tile, const void *argument)
 
 void fy_loop_copy(void *dst, const void *src, const fy_plan *plan)
 {
-    bool bypass_cache = fy_plan_bytes(plan) > CACHED_BYTES;
-    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &bypass_cache, 64, false});
+    fy_caching caching = fy_plan_bytes(plan) > CACHED_BYTES ? FY_BYPASS_CACHE : FY_THROUGH_CACHE;
+    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, false});
 }
 
-void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, bool bypass_cache)
+void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching)
 {
-    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &bypass_cache, 64, true});
+    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, true});
 }
 
 typedef struct filling {

@@ -18,8 +18,14 @@ void fy_loop_fill(void *dst, const void *pattern, size_t pattern_size, const fy_
 void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
                      const fy_plan *plan);
 
-/* fy_loop_copy() for one piece of a larger job, on this thread. With `bypass_cache`, long runs are
- * written straight to memory, for data that no core will read soon. */
-void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, bool bypass_cache);
+/* How a copy treats the caches, where it can choose. */
+typedef enum fy_caching {
+    FY_THROUGH_CACHE,
+    FY_BYPASS_CACHE,     /* the destination goes straight to memory: no core will read it soon */
+    FY_BYPASS_AND_DEMOTE /* and the source leaves this core's cache: a device will rewrite it */
+} fy_caching;
+
+/* fy_loop_copy() for one piece of a larger job, on this thread. */
+void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching);
 
 #endif

@@ -9,24 +9,41 @@
 
 enum {
     LINE = 64,
-    VECTOR = 16
+    VECTOR = 16,
+    PREFETCH_DISTANCE = 4096
 };
 
-__attribute__((target("avx512f"))) static void stream_lines_avx512(char *dst, const char *src,
-                                                                   size_t size)
+/* The hardware stops prefetching at the end of each page. The address is only a hint, and so may
+ * lie past the source. */
+SPECIALISED void prefetch_ahead(const char *src)
 {
-    for (size_t i = 0; i < size; i += LINE)
+    __builtin_prefetch((const void *)((uintptr_t)src + PREFETCH_DISTANCE), 0, 2);
+}
+
+/* Processors without CLDEMOTE ignore it. */
+__attribute__((target("avx512f,cldemote"))) static void
+stream_lines_avx512(char *dst, const char *src, size_t size, bool demote_src)
+{
+    for (size_t i = 0; i < size; i += LINE) {
+        if (!demote_src)
+            prefetch_ahead(src + i);
         _mm512_stream_si512((void *)(dst + i), _mm512_loadu_si512(src + i));
+        if (demote_src)
+            _cldemote((void *)(src + i));
+    }
 }
 
 static void stream_lines_sse2(char *dst, const char *src, size_t size)
 {
+    for (size_t line = 0; line < size; line += LINE) {
+        prefetch_ahead(src + line);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < size; i += VECTOR)
-        _mm_stream_si128((void *)(dst + i), _mm_loadu_si128((const void *)(src + i)));
+        for (size_t i = line; i < line + LINE; i += VECTOR)
+            _mm_stream_si128((void *)(dst + i), _mm_loadu_si128((const void *)(src + i)));
+    }
 }
 
-void fy_stream_bytes(char *dst, const char *src, size_t size)
+void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
 {
     size_t head = -(uintptr_t)dst % LINE;
     if (size < head + LINE) {
@@ -37,7 +54,7 @@ void fy_stream_bytes(char *dst, const char *src, size_t size)
     if (head > 0)
         memcpy(dst, src, head);
     if (__builtin_cpu_supports("avx512f"))
-        stream_lines_avx512(dst + head, src + head, body);
+        stream_lines_avx512(dst + head, src + head, body, demote_src);
     else
         stream_lines_sse2(dst + head, src + head, body);
     if (head + body < size)
@@ -134,7 +151,7 @@ void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, in
     for (int64_t row = 0; row < *rows; row++) {
         char *dst = tile->dst + row * tile->rows.dst_stride;
         if (bypass_cache)
-            fy_stream_bytes(dst, buffer + (size_t)row * length, length);
+            fy_stream_bytes(dst, buffer + (size_t)row * length, length, false);
         else
             memcpy(dst, buffer + (size_t)row * length, length);
     }
@@ -142,8 +159,9 @@ void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, in
 
 #else
 
-void fy_stream_bytes(char *dst, const char *src, size_t size)
+void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
 {
+    (void)demote_src;
     memcpy(dst, src, size);
 }
 

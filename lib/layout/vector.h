@@ -6,8 +6,9 @@
 
 #include "layout/walk.h"
 
-/* memcpy() with stores that bypass the cache. Other threads see them after fy_stream_fence(). */
-void fy_stream_bytes(char *dst, const char *src, size_t size);
+/* memcpy() with stores that bypass the cache. Other threads see them after fy_stream_fence().
+ * `demote_src` hints that the source should move to the shared cache once it is read. */
+void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src);
 void fy_stream_fence(void);
 
 /* Copies as much of a crossed tile as whole vectors cover: `*rows` by `*columns`, perhaps none. */

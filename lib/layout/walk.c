@@ -7,7 +7,6 @@
 #include "base/workers.h"
 
 enum {
-    CACHE_LINE = 64,
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
     NARROW_TILE_BYTES = 16384, /* spanned by a tile that is gone over once for each column */
     SHARE_BYTES = 256 * 1024,  /* what a thread takes at a time, and the largest tile */
@@ -34,13 +33,13 @@ typedef struct walk {
 /* The outer axis along which the source is densest, if following it saves cache lines, or -1. */
 static int find_crossing_axis(const fy_plan *plan)
 {
-    if (plan->rank < 2 || plan->run >= CACHE_LINE)
+    if (plan->rank < 2 || plan->run >= FY_CACHE_LINE)
         return -1;
     int found = -1;
     int64_t least = llabs(plan->axes[plan->rank - 1].src_stride);
     for (int i = plan->rank - 2; i >= 0; i--) {
         int64_t stride = llabs(plan->axes[i].src_stride);
-        if (stride != 0 && stride < least && stride < CACHE_LINE) {
+        if (stride != 0 && stride < least && stride < FY_CACHE_LINE) {
             least = stride;
             found = i;
         }

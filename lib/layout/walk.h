@@ -5,6 +5,7 @@
 #include "layout/plan.h"
 
 enum {
+    FY_CACHE_LINE = 64,
     FY_CROSSED_TILE_BYTES = 32768
 };
 

@@ -39,7 +39,13 @@ const corpus_kernel corpus[CORPUS_KERNELS] = {
      .block = {1},
      .prints = true},
     {"maths_float", {"maths-13"}, MAPS(FLOAT_EDGES, "f32", 4096), .grid = {2}, .bounds.ulp = 2},
-    {"maths_double", {"maths-13"}, MAPS(DOUBLE_EDGES, "f64", 4096), .grid = {2}, .bounds.ulp = 2},
+    /* Two different NaNs meet in erf. The manual does not say which survives, and the assembler may
+       swap them. */
+    {"maths_double",
+     {"maths-13"},
+     MAPS(DOUBLE_EDGES, "f64", 4096),
+     .grid = {2},
+     .bounds = {.ulp = 2, .any_nan = true}},
     {"fast_maths", {"fast-12"}, MAPS(FLOATS, "f32", 1024), .grid = {2}, .bounds.relative = 0x1p-19},
     {"half_arithmetic", HALVES, MAPS(FLOATS, "f16x2", 1024)},
     {"bfloat_arithmetic", HALVES, MAPS(FLOATS, "bf16x2", 1024)},

@@ -41,6 +41,7 @@ TEST(no_bound_excuses_a_special_value)
     ck_assert(!agree("f32", loose, 0x7f800000, 0x7f7fffff));
     ck_assert(!agree("f32", loose, 0x7fffffff, 0x7ffffffe));
     ck_assert(!agree("f32", loose, 0x80000000, 0));
+    ck_assert(!agree("f32", (tolerance){.any_nan = true}, 0x7fffffff, 0x7f800000));
 }
 
 TEST(a_recording_reads_back_what_was_written)

@@ -344,7 +344,9 @@ static bool lanes_agree(const operand_type *type, const tolerance *bounds, uint6
     if (expected == actual)
         return true;
     const double wanted = float_value(type, expected), found = float_value(type, actual);
-    /* No bound excuses another NaN, infinity or sign of zero. */
+    if (isnan(wanted) && isnan(found))
+        return bounds->any_nan;
+    /* No bound excuses a wrong infinity or sign of zero. */
     if (!isfinite(wanted) || !isfinite(found) || wanted == found)
         return false;
     const uint64_t steps = expected > actual ? expected - actual : actual - expected;

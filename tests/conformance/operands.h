@@ -26,6 +26,7 @@ typedef struct {
     unsigned ulp;
     double relative;
     double absolute;
+    bool any_nan; /* one NaN is as good as another */
 } tolerance;
 
 const operand_type *operand_type_named(const char *name);

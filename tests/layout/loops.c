@@ -5,12 +5,7 @@
 #include "layout/loops.h"
 #include "tests/layout/layouts.h"
 
-typedef enum manner {
-    AS_USUAL,
-    BYPASSING_THE_CACHE
-} manner;
-
-static void check_trial(uint64_t *state, const trial *self, manner how)
+static void check_trial(uint64_t *state, const trial *self, fy_caching how)
 {
     char *src = trial_source(state, self), *got = random_buffer(state, self->dst.size);
     char *expected = memcpy(malloc(self->dst.size), got, self->dst.size);
@@ -24,8 +19,8 @@ static void check_trial(uint64_t *state, const trial *self, manner how)
         fy_loop_fill(to, from, (size_t)self->src.item, &plan);
     else if (self->purpose == FY_TO_CAST)
         fy_loop_convert(to, self->dst.type, from, self->src.type, &plan);
-    else if (how == BYPASSING_THE_CACHE)
-        fy_loop_copy_piece(to, from, &plan, true);
+    else if (how != FY_THROUGH_CACHE)
+        fy_loop_copy_piece(to, from, &plan, how);
     else
         fy_loop_copy(to, from, &plan);
     trial_compare(self, got, expected, self->dst.size);
@@ -34,7 +29,7 @@ static void check_trial(uint64_t *state, const trial *self, manner how)
     free(src);
 }
 
-static void check_trials(fy_purpose purpose, int count, int64_t bytes, manner how)
+static void check_trials(fy_purpose purpose, int count, int64_t bytes, fy_caching how)
 {
     uint64_t state = test_seed();
     for (int i = 0; i < count; i++) {
@@ -45,22 +40,23 @@ static void check_trials(fy_purpose purpose, int count, int64_t bytes, manner ho
 
 TEST_LOOP(small_plans_agree_with_the_naive_loop, 3)
 {
-    check_trials((fy_purpose)_i, 3000, 600, AS_USUAL);
+    check_trials((fy_purpose)_i, 3000, 600, FY_THROUGH_CACHE);
 }
 
 TEST_LOOP(plans_of_several_tiles_agree_with_the_naive_loop, 3)
 {
-    check_trials((fy_purpose)_i, 200, 100000, AS_USUAL);
+    check_trials((fy_purpose)_i, 200, 100000, FY_THROUGH_CACHE);
 }
 
 TEST_LOOP(plans_for_several_threads_agree_with_the_naive_loop, 3)
 {
-    check_trials((fy_purpose)_i, 16, 3000000, AS_USUAL);
+    check_trials((fy_purpose)_i, 16, 3000000, FY_THROUGH_CACHE);
 }
 
 TEST(copies_that_bypass_the_cache_agree_with_the_naive_loop)
 {
-    check_trials(FY_TO_COPY, 300, 50000, BYPASSING_THE_CACHE);
+    check_trials(FY_TO_COPY, 300, 50000, FY_BYPASS_CACHE);
+    check_trials(FY_TO_COPY, 100, 50000, FY_BYPASS_AND_DEMOTE);
 }
 
 static trial dense_matrices(int64_t rows, int64_t columns, int64_t item)
@@ -80,7 +76,7 @@ TEST_LOOP(transposes_are_right_around_every_edge_of_a_vector_and_a_tile, 16)
             trial each = dense_matrices(extents[i], extents[j], item);
             each.src.strides[0] = item;
             each.src.strides[1] = extents[i] * item;
-            check_trial(&state, &each, (manner)((i + j) % 2));
+            check_trial(&state, &each, (fy_caching)((i + j) % 2));
         }
     }
 }
@@ -96,7 +92,7 @@ TEST(runs_of_every_short_length_are_gathered_reversed_and_broadcast)
             each.src.strides[1] *= steps[i];
             each.src.offset += each.dst.strides[0];
             each.src.size *= 5;
-            check_trial(&state, &each, AS_USUAL);
+            check_trial(&state, &each, FY_THROUGH_CACHE);
         }
     }
 }

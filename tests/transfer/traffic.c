@@ -111,9 +111,9 @@ TEST_ALONE(only_the_selected_bytes_cross_the_bus)
     for (size_t i = 0; i < 2 * FY_COUNT(layouts) - 1; i++) {
         const char *pair = layouts[i / 2];
         scene each =
-            watch_transfer(matrix_trial(4, 250000, pair[0], pair[1]),
+            watch_transfer(matrix_trial(2, 750000, pair[0], pair[1]),
                            i % 2 ? IN_PAGEABLE : IN_DEVICE, i % 2 ? IN_DEVICE : IN_PAGEABLE);
-        ck_assert_uint_eq(seen.bus_bytes, pair[1] == 'B' ? 1000000 : 4000000);
+        ck_assert_uint_eq(seen.bus_bytes, pair[1] == 'B' ? 3000000 : 6000000);
         ck_assert_int_lt(seen.calls, 300);
         scene_close(&each);
     }
@@ -154,7 +154,7 @@ TEST_ALONE_LOOP(working_memory_does_not_grow_with_the_array, 2)
 TEST_ALONE_LOOP(a_failure_in_the_middle_is_reported_and_leaves_staging_usable, 4)
 {
     place_kind host = _i < 2 ? IN_PAGEABLE : IN_PINNED;
-    scene each = scene_open(&(uint64_t){test_seed()}, matrix_trial(500, 400, 'C', 'F'),
+    scene each = scene_open(&(uint64_t){test_seed()}, matrix_trial(900, 600, 'C', 'F'),
                             _i % 2 ? IN_DEVICE : host, _i % 2 ? host : IN_DEVICE);
     int failures = 0;
     for (int call = 1;; call++) {

@@ -52,16 +52,17 @@ static ferry_status relay_stretch(const fy_move *move, const fy_packing *packing
                 : fy_queue_end(move, packing, FY_NEAR, backend, work->queue, scratch, stretch);
 }
 
-/* Moves the stream through device scratch, `step` bytes at a time. */
+/* Moves the stream through device scratch, of up to `limit` bytes. */
 static ferry_status relay(const fy_move *move, const fy_packing *packing, const fy_work *work,
-                          int64_t step)
+                          int64_t limit)
 {
+    const int64_t step = packing->size <= limit ? limit : fy_packing_stretch(packing, limit);
     const fy_side *near = packing->near_is_src ? &move->src : &move->dst;
     int64_t offset;
     bool dense = fy_side_is_pinned(near) && fy_packing_is_dense(packing, FY_NEAR, &offset);
 
     FERRY_AUTO ferry_memory *scratch = NULL;
-    FERRY_TRY(fy_memory_allocate_for(work, (size_t)FY_MIN(step, packing->size), &scratch));
+    FERRY_TRY(fy_memory_allocate_for(work, (size_t)FY_MIN(limit, packing->size), &scratch));
     fy_resource *resource = fy_memory_resource(scratch);
     FERRY_TRY(fy_work_admit(work, &resource, 1));
     ferry_status status = FERRY_OK;
@@ -121,7 +122,7 @@ ferry_status fy_move_on_device(const fy_move *move, const fy_work *work, bool ov
     if (src_pinned != dst_pinned) {
         fy_move_pack(move, src_pinned, &packing);
         if (is_worth_relaying(&packing))
-            return relay(move, &packing, work, fy_packing_stretch(&packing, FY_SCRATCH_BYTES));
+            return relay(move, &packing, work, FY_SCRATCH_BYTES);
     }
     return queue_kernel(move, move->purpose == FY_TO_CAST, work->context->backend, work->queue,
                         move->dst.address, move->src.address, &move->plan);

@@ -1,25 +1,74 @@
+/* The figures come from sweeps on a 16-core Xeon with PCIe 5. */
 #include "driver/transfer/pace.h"
 
 #include "base/arithmetic.h"
+#include "base/workers.h"
 #include "driver/transfer/ring.h"
 
-static int64_t clamp(int64_t value, size_t least, size_t most)
+enum {
+    KIB = 1 << 10,
+    MIB = 1 << 20,
+    MANY_LANES = 8 /* enough that the bus, and not the cores, sets the speed */
+};
+
+static int64_t clamp(int64_t value, int least, int most)
 {
-    return FY_MAX((int64_t)least, FY_MIN(value, (int64_t)most));
+    return FY_MAX(least, FY_MIN(value, most));
+}
+
+/* Each lane takes a moment to join and to leave, and dense packing needs few to fill the bus. */
+static int choose_lanes(const fy_packing *packing)
+{
+    const int64_t size = packing->size;
+    if (size <= 64 * (int64_t)KIB)
+        return 1;
+    int64_t offset;
+    int useful = 16;
+    if (fy_packing_is_dense(packing, FY_NEAR, &offset)) {
+        if (size <= 32 * (int64_t)MIB)
+            useful = packing->near_is_src ? 7 : 12;
+        useful = (int)clamp(size / KIB / 40, 1, useful);
+    }
+    int available = fy_workers_available();
+    return FY_MIN(useful, available);
+}
+
+/*
+ * The bus is slow to read or write a line that sits in a core's own cache. So an upload packs with
+ * stores that bypass it, and a download pushes each slot out after reading it, if it has cores to
+ * spare for that. A download of middling size gets the same effect for nothing: its own writes
+ * evict the slots, and the shared cache holds the result.
+ */
+static fy_caching choose_caching(const fy_packing *packing, int lanes)
+{
+    if (packing->near_is_src)
+        return FY_BYPASS_CACHE;
+    if (lanes < MANY_LANES)
+        return packing->size <= MIB ? FY_THROUGH_CACHE : FY_BYPASS_CACHE;
+    bool middling = packing->size >= 12 * (int64_t)MIB && packing->size <= 32 * (int64_t)MIB;
+    return middling ? FY_THROUGH_CACHE : FY_BYPASS_AND_DEMOTE;
 }
 
 fy_pace fy_choose_pace(const fy_packing *packing)
 {
     const int64_t size = packing->size;
+    fy_pace pace = {.lanes = choose_lanes(packing), .zero_copy = size <= 2 * (int64_t)MIB};
+    pace.caching = choose_caching(packing, pace.lanes);
+
+    /* Small pieces start the bus early and end the work evenly. A caller with few helpers packs
+     * too, and wants large ones, between which it calls the driver. */
+    int64_t piece = pace.lanes < FY_ENOUGH_LANES ? clamp(size / 4 / pace.lanes, 64 * KIB, 512 * KIB)
+                                                 : clamp(size / 256, 32 * KIB, 256 * KIB);
+    pace.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
+    pace.slots = (int)FY_MIN(FY_RING_BYTES / pace.piece, FY_MAX_SLOTS);
+
+    /* An upload sends what is ready, so its batches grow by themselves. A download's are all full,
+     * and nothing is unpacked before the first has landed. */
+    int64_t batch = packing->near_is_src ? size : size / 16;
+    pace.batch = (int)FY_MAX(1, clamp(batch, 256 * KIB, 2 * MIB) / pace.piece);
+
+    /* With two, one batch's kernel runs beside the next one's copy. */
     int64_t offset;
-    fy_pace pace = {.depth = 4, .queues = 2, .enough_lanes = 5};
-    pace.piece =
-        fy_packing_stretch(packing, clamp(size / 64 / 4096 * 4096, 64 * FY_KIB, 256 * FY_KIB));
-    pace.slots = (int)(FY_RING_BYTES / pace.piece);
-    pace.batch = (int)FY_MAX(1, clamp(size / 8, 256 * FY_KIB, 2 * FY_MIB) / pace.piece);
-    pace.lanes = (int)clamp(size / pace.piece, 1, 13);
-    pace.bypass_cache = size >= (int64_t)(4 * FY_MIB);
-    pace.zero_copy = size <= (int64_t)(256 * FY_KIB);
-    (void)offset;
+    pace.queues = pace.zero_copy || fy_packing_is_dense(packing, FY_FAR, &offset) ? 1 : 2;
     return pace;
 }

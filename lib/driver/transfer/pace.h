@@ -2,22 +2,22 @@
 #ifndef FY_PACE_H
 #define FY_PACE_H
 
+#include "layout/loops.h"
 #include "layout/packing.h"
 
 enum {
-    FY_MAX_SLOTS = 512
+    FY_MAX_SLOTS = 512,
+    FY_ENOUGH_LANES = 5 /* with this many at work, the caller only conducts */
 };
 
 typedef struct fy_pace {
-    int64_t piece;     /* bytes that a thread packs or unpacks at a time, and a slot holds */
-    int slots;         /* pieces in the part of the ring that is used */
-    int batch;         /* the most pieces that cross the bus in one copy */
-    int depth;         /* the most batches in flight */
-    int queues;        /* that the batches alternate between */
-    int lanes;         /* threads, the caller among them */
-    int enough_lanes;  /* with this many at work, the caller only conducts */
-    bool bypass_cache; /* in the host's writes */
-    bool zero_copy;    /* kernels use the pinned slots, and not a copy of them on the device */
+    int64_t piece; /* bytes that a thread packs or unpacks at a time, and a slot holds */
+    int slots;     /* pieces in the part of the ring that is used */
+    int batch;     /* the most pieces that cross the bus in one copy */
+    int queues;    /* that the batches alternate between */
+    int lanes;     /* threads, the caller among them */
+    fy_caching caching;
+    bool zero_copy; /* kernels use the pinned slots, and not a copy of them on the device */
 } fy_pace;
 
 fy_pace fy_choose_pace(const fy_packing *packing);

@@ -9,7 +9,7 @@ enum {
     FY_RING_BYTES = 16 << 20,
     FY_RINGS = 4, /* for each context */
     FY_RING_QUEUES = 2,
-    FY_RING_MARKERS = 8
+    FY_RING_MARKERS = 4 /* one for each batch in flight */
 };
 
 typedef struct fy_ring {

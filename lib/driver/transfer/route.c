@@ -2,10 +2,12 @@
 #include "driver/transfer/move.h"
 
 #include "base/arithmetic.h"
+#include "base/workers.h"
 #include "layout/convert.h"
 
 enum {
-    STAGED_BYTES = 256 << 10, /* below this the driver's own path for pageable memory is as quick */
+    STAGED_BYTES = 160 << 10, /* below this the driver's own path for pageable memory is as quick */
+    WAKING_BYTES = 1 << 20,   /* and up to this it is quicker than waking the workers */
     BUS_RUN = 64              /* shorter runs waste most of each packet on the bus */
 };
 
@@ -65,7 +67,7 @@ static bool is_better_packed(const fy_move *move, bool near_is_src)
  * has pinned. */
 static ferry_status suits_driver(const fy_work *work, const char *host, size_t size, bool *out)
 {
-    *out = size < STAGED_BYTES;
+    *out = size < STAGED_BYTES || (size <= WAKING_BYTES && !fy_workers_in_demand());
     if (*out)
         return FERRY_OK;
     fy_whereabouts where;

@@ -11,10 +11,9 @@
 #include "base/workers.h"
 #include "driver/transfer/pace.h"
 #include "driver/transfer/ring.h"
-#include "layout/loops.h"
+#include "layout/walk.h"
 
 enum {
-    CACHE_LINE = 64,
     FAULT_LEAD = 32 << 20 /* how far ahead of the pieces a fresh destination is faulted in */
 };
 
@@ -30,18 +29,18 @@ typedef struct pipeline {
     char *fresh;    /* the same for a destination whose pages do not exist yet, or NULL */
 
     /* The conductor's own. The first three count pieces from the start. */
-    _Alignas(CACHE_LINE) int64_t hosted; /* packed or unpacked */
+    _Alignas(FY_CACHE_LINE) int64_t hosted; /* packed or unpacked */
     int64_t sent, landed;
     int64_t batches_sent, batches_landed;
     int64_t batch_stops[FY_RING_MARKERS];
     ferry_status status;
 
-    _Alignas(CACHE_LINE) _Atomic int64_t next; /* the first piece that no thread has taken */
-    _Atomic int64_t open;                      /* the first that none may take yet */
-    _Atomic int64_t faulted;                   /* bytes of `fresh` that threads have taken */
+    _Alignas(FY_CACHE_LINE) _Atomic int64_t next; /* the first piece that no thread has taken */
+    _Atomic int64_t open;                         /* the first that none may take yet */
+    _Atomic int64_t faulted;                      /* bytes of `fresh` that threads have taken */
     atomic_int lanes;
     atomic_bool abandoned;
-    _Alignas(CACHE_LINE) atomic_bool hosted_slots[FY_MAX_SLOTS];
+    _Alignas(FY_CACHE_LINE) atomic_bool hosted_slots[FY_MAX_SLOTS];
 } pipeline;
 
 static fy_span stretch_of(const pipeline *self, int64_t first, int64_t stop)
@@ -61,8 +60,7 @@ static void host_piece(const pipeline *self, int64_t piece)
         fy_plan plan;
         int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
         fy_loop_copy_piece(self->upload ? slot : self->move->dst.host,
-                           self->upload ? self->move->src.host : slot, &plan,
-                           self->pace.bypass_cache);
+                           self->upload ? self->move->src.host : slot, &plan, self->pace.caching);
         left.start += size;
         slot += size;
     }
@@ -130,7 +128,7 @@ static ferry_status send_batch(pipeline *self)
     int64_t full = self->sent + FY_MIN(pace->batch, pace->slots - self->sent % pace->slots);
     full = FY_MIN(full, self->pieces);
     int64_t stop = FY_MIN(ready, full);
-    if (stop == self->sent || in_flight >= (stop == full ? pace->depth : 2))
+    if (stop == self->sent || in_flight >= (stop == full ? FY_RING_MARKERS : 2))
         return FERRY_OK;
 
     fy_queue *queue = self->ring->queues[self->batches_sent % pace->queues];
@@ -177,7 +175,7 @@ static ferry_status conduct(pipeline *self)
         FERRY_TRY(send_batch(self));
         FERRY_TRY(land_batch(self));
         if (self->sent + self->landed != before ||
-            (atomic_load(&self->lanes) < self->pace.enough_lanes && work_a_piece(self)))
+            (atomic_load(&self->lanes) < FY_ENOUGH_LANES && work_a_piece(self)))
             turns = 0;
         else
             fy_relax(&turns);
