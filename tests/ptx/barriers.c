@@ -70,6 +70,24 @@ TEST(lanes_join_again_after_a_branch_and_a_loop)
     CK_WORDS(bench, 32, i < 8 ? ~0xFFU : 0xFF);
 }
 
+TEST(lanes_join_again_wherever_the_compiler_put_the_blocks)
+{
+    RIG(bench);
+    /* Lane n leaves the inner loop in its round n % 4, by a block that stands before the loop. */
+    CK_OK(rig_run(
+        &bench,
+        HEADER KERNEL(
+            "mov.u32 %r4, 0; mov.u32 %r5, -1; and.b32 %r1, %t, 3; bra outer;"
+            "left: activemask.b32 %r3; and.b32 %r5, %r5, %r3; add.u32 %r4, %r4, 1;"
+            "setp.lt.u32 %p1, %r4, 3; @%p1 bra outer; setp.eq.u32 %p1, %t, 9; @%p1 bra rare;"
+            "end: activemask.b32 %r3; and.b32 %r5, %r5, %r3; st.u32 [%own], %r5; ret;"
+            "outer: mov.u32 %r2, 0;"
+            "inner: setp.eq.u32 %p1, %r2, %r1; @%p1 bra left; add.u32 %r2, %r2, 1; bra inner;"
+            "rare: bra end;"),
+        1, 32));
+    CK_WORDS(bench, 32, UINT32_MAX);
+}
+
 static const struct {
     const char *text;
     const char *message;

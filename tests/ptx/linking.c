@@ -143,6 +143,20 @@ TEST(dynamic_shared_arrays_are_one_and_follow_the_static_ones)
     ck_assert_uint_eq(bench.out[0], 128);
 }
 
+TEST(shared_memory_starts_as_asked_and_the_reserved_part_lies_apart)
+{
+    RIG(bench);
+    bench.launch.shared_fill = 0x11;
+    CK_OK(
+        rig_run(&bench,
+                HEADER KERNEL(
+                    ".shared .u32 s; mov.u32 %r1, %reserved_smem_offset_1; st.shared.u32 [%r1], %b;"
+                    "atom.exch.b32 %r2, [s], 0; ld.shared.u32 %r3, [%r1]; add.u32 %r2, %r2, %r3;"
+                    "st.u32 [%own], %r2;"),
+                50, 1));
+    CK_WORDS(bench, 50, 0x11111111 + i);
+}
+
 TEST(an_inner_block_hides_registers_and_labels)
 {
     RIG(bench);

@@ -175,7 +175,9 @@ static ferry_status run_launch(fy_cpu_task *task)
 static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *how)
 {
     const fy_ptx_kernel *code = kernel->detail;
-    fy_ptx_launch shape = {.dynamic_shared = how->shared, .cooperative = how->cooperative};
+    fy_ptx_launch shape = {.dynamic_shared = how->shared,
+                           .cooperative = how->cooperative,
+                           .shared_fill = fy_cpu.checking ? UINT8_MAX : 0};
     memcpy(shape.grid, how->grid, sizeof shape.grid);
     memcpy(shape.block, how->block, sizeof shape.block);
     FERRY_TRY(fy_ptx_check_launch(code, &shape));

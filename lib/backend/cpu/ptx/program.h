@@ -80,6 +80,7 @@ typedef struct fy_ptx_instruction {
     uint32_t operand_count;
     uint32_t guard; /* a predicate register, or 0 */
     bool guard_negated;
+    uint32_t rank; /* of two paths in a function, the one at the lower rank is behind */
     uint32_t line;
     uint32_t source_file; /* from .loc */
     uint32_t source_line;

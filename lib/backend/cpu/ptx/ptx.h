@@ -64,6 +64,7 @@ typedef struct fy_ptx_launch {
     size_t dynamic_shared;
     const void *parameters; /* parameter_bytes bytes, laid out as the kernel's `parameters` say */
     bool cooperative;       /* all blocks may wait for each other, and grid sync works */
+    uint8_t shared_fill;    /* what each byte of a block's shared memory starts as */
     uint64_t max_turns;     /* fails a launch whose loops have given way this often; 0: no limit */
 } fy_ptx_launch;
 

@@ -211,6 +211,8 @@ ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage
         FERRY_TRY(parse_body(parser));
     }
     FERRY_TRY(fy_ptx_close_scope(parser));
+    if (prevails)
+        FERRY_TRY(fy_ptx_rank_code(parser->function));
     if (prevails && !parser->unit->debug)
         FERRY_TRY(fy_ptx_contract(parser->program, parser->function));
 

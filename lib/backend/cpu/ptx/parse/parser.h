@@ -173,13 +173,15 @@ FERRY_CHECKED ferry_status fy_ptx_parse_initializer(fy_ptx_parser *parser,
                                                     fy_ptx_variable *variable,
                                                     fy_ptx_symbol *symbol);
 
-/* Code (functions.c, operands.c, contract.c). */
+/* Code (functions.c, operands.c, contract.c, order.c). */
 
 FERRY_CHECKED ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage);
 FERRY_CHECKED ferry_status fy_ptx_parse_file(fy_ptx_parser *parser);
 
 /* Fuses the multiplications and additions that the GPU's assembler would. */
 FERRY_CHECKED ferry_status fy_ptx_contract(fy_ptx_program *program, fy_ptx_function *function);
+
+FERRY_CHECKED ferry_status fy_ptx_rank_code(fy_ptx_function *function);
 
 /* Each of these appends to the function's operands. */
 FERRY_CHECKED ferry_status fy_ptx_parse_operands(fy_ptx_parser *parser, const fy_ptx_form *form);

@@ -43,6 +43,12 @@ static window open_window(const fy_ptx_warp *warp, fy_ptx_space space, uint64_t 
         if (base == FY_PTX_SHARED_WINDOW || base == FY_PTX_LOCAL_WINDOW)
             space = base == FY_PTX_SHARED_WINDOW ? FY_PTX_SHARED : FY_PTX_LOCAL;
     }
+    if (space == FY_PTX_SHARED &&
+        address - base - FY_PTX_RESERVED_SHARED < FY_PTX_RESERVED_SHARED_BYTES)
+        return (window){{base + FY_PTX_RESERVED_SHARED, FY_PTX_RESERVED_SHARED_BYTES,
+                         warp->block->reserved_shared, true},
+                        0,
+                        "the reserved shared memory"};
     if (space == FY_PTX_SHARED)
         return (window){
             {base, grid->shared_bytes, warp->block->shared, true}, 0, "the block's shared memory"};

@@ -43,7 +43,7 @@ void fy_ptx_block_start(fy_ptx_block *block, uint64_t index)
         block->position[axis] = (unsigned)(index % grid->launch->grid[axis]);
         index /= grid->launch->grid[axis];
     }
-    memset(block->shared, 0, grid->shared_bytes);
+    memset(block->shared, grid->launch->shared_fill, grid->shared_bytes);
     memset(block->barriers, 0, sizeof block->barriers);
     block->live_warps = block->warp_count;
     for (unsigned i = 0; i < block->warp_count; i++) {

@@ -21,6 +21,13 @@ enum {
 /* Where a cooperative launch finds its fy_ptx_workspace. */
 #define FY_PTX_WORKSPACE UINT64_C(0xFFFB000000000000)
 
+/* The shared memory that the driver sets aside for the toolkit's headers. It lies apart, so that an
+ * index just outside the kernel's own is still a fault. */
+enum {
+    FY_PTX_RESERVED_SHARED = 8 << 20,
+    FY_PTX_RESERVED_SHARED_BYTES = 1024
+};
+
 #define FY_PTX_EACH_LANE(lane, mask)                                   \
     for (uint32_t lane##_rest = (mask), lane = 0;                      \
          lane##_rest && (lane = fy_ptx_first_lane(lane##_rest), true); \
@@ -141,6 +148,7 @@ struct fy_ptx_block {
     fy_ptx_grid *grid;
     unsigned position[3];
     unsigned char *shared;
+    _Alignas(16) unsigned char reserved_shared[FY_PTX_RESERVED_SHARED_BYTES];
     unsigned warp_count;
     unsigned live_warps;
     unsigned events; /* of this turn */

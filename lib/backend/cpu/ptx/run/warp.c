@@ -90,17 +90,16 @@ static fy_ptx_path *choose_path(fy_ptx_warp *warp)
         if (!is_ready(path))
             continue;
         if (!best || path->frame->depth > best->frame->depth ||
-            (path->frame == best->frame && path->next < best->next))
+            (path->frame == best->frame && path->next->rank < best->next->rank))
             best = path;
     }
     return best;
 }
 
-/* Takes in the paths that are at the same place, and returns where the nearest other one waits. */
-static const fy_ptx_instruction *join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen)
+/* Takes in the paths that are at the same place, and returns the rank of the nearest other one. */
+static uint32_t join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen)
 {
-    const fy_ptx_function *function = chosen->frame->function;
-    const fy_ptx_instruction *stop = function->code.items + function->code.count;
+    uint32_t stop = UINT32_MAX;
     for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (path == chosen || !is_ready(path) || path->frame != chosen->frame)
             continue;
@@ -108,13 +107,13 @@ static const fy_ptx_instruction *join_paths(fy_ptx_warp *warp, fy_ptx_path *chos
             chosen->lanes |= path->lanes;
             path->lanes = 0;
         } else {
-            stop = FY_MIN(stop, path->next);
+            stop = FY_MIN(stop, path->next->rank);
         }
     }
     return stop;
 }
 
-static void run_path(fy_ptx_warp *warp, fy_ptx_path *path, const fy_ptx_instruction *stop)
+static void run_path(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t stop)
 {
     fy_ptx_frame *frame = path->frame;
     warp->path = path;
@@ -137,7 +136,7 @@ static void run_path(fy_ptx_warp *warp, fy_ptx_path *path, const fy_ptx_instruct
         else
             fy_ptx_apply(warp, form, fy_ptx_written(warp, operands), operands + 1,
                          instruction->operand_count - 1, mask);
-    } while (!warp->interrupted && path->next < stop);
+    } while (!warp->interrupted && path->next->rank < stop);
 }
 
 /* Left until the warp's first turn, so that it can reuse the registers of one that has ended. */
