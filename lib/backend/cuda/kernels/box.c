@@ -45,14 +45,14 @@ static void append_axis(fy_box *box, int64_t extent, int64_t dst_stride, int64_t
 }
 
 void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, int64_t unit,
-                  int64_t src_unit)
+                  int64_t run)
 {
     box->dst = dst + (uint64_t)plan->dst_offset;
     box->src = src + (uint64_t)plan->src_offset;
     box->unit = unit;
     box->rank = 0;
-    if (plan->run > unit)
-        append_axis(box, plan->run / unit, unit, src_unit);
+    if (run > unit)
+        append_axis(box, fy_divide_up(run, unit), unit, unit);
     for (int i = plan->rank - 1; i >= 0; i--)
         append_axis(box, plan->axes[i].extent, plan->axes[i].dst_stride, plan->axes[i].src_stride);
 }

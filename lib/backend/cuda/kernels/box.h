@@ -41,9 +41,9 @@ static inline int64_t fy_alignment_of(uint64_t bits, int64_t limit)
 /* The widest access that is aligned in every run, on both sides. */
 int64_t fy_widest_unit(uint64_t dst, uint64_t src, const fy_plan *plan);
 
-/* The plan in units, with a box of one. Along a run the source advances by `src_unit`. */
+/* The plan in units, with a box of one. Each of its runs takes the units that cover `run` bytes. */
 void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, int64_t unit,
-                  int64_t src_unit);
+                  int64_t run);
 
 /* Shapes the box to hold at most `volume` units, in rows that are long on both sides: about
  * `favor` times as long in the destination as in the source. */

@@ -1,8 +1,6 @@
 /* Chooses a kernel and its launch from the properties of a layout. */
 #include "backend/cuda/kernels/kernels.h"
 
-#include <string.h>
-
 #include "backend/cuda/kernels/tiling.h"
 #include "base/error.h"
 #include "layout/convert.h"
@@ -13,13 +11,15 @@ enum {
     MAX_SHARED = 32 << 10, /* few enough for a multiprocessor to overlap many tiles */
     TILES_PER_MULTIPROCESSOR = 4,
     LONG_ROW = 512, /* bytes, beside which a shared sector at each end matters little */
-    MAX_FAVOR = 16
+    MAX_FAVOR = 16,
+    LONG_FILL = 128 /* units in a run, from which vectors pay for its ragged ends */
 };
 
 #define FAMILY(name) name "_1", name "_2", name "_4", name "_8", name "_16"
 
 const char *const fy_strided_names[FY_STRIDED_KERNELS] = {
-    FAMILY("ferry_walk"), FAMILY("ferry_tile"), FAMILY("ferry_fill"), "ferry_cast"};
+    FAMILY("ferry_walk"), FAMILY("ferry_tile"), FAMILY("ferry_fill"), "ferry_fill_ragged",
+    "ferry_cast"};
 
 static int member(int family, int64_t unit)
 {
@@ -92,7 +92,7 @@ ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, in
 {
     fy_box box;
     int64_t unit = fy_widest_unit(dst, src, plan);
-    fy_box_start(&box, dst, src, plan, unit, unit);
+    fy_box_start(&box, dst, src, plan, unit, plan->run);
     for (int64_t bytes = largest_tile(plan, multiprocessors); bytes >= MIN_TILE; bytes /= 2)
         if (choose_tile(&box, bytes, out))
             return FERRY_OK;
@@ -103,15 +103,22 @@ ferry_status fy_strided_fill(uint64_t dst, const void *pattern, size_t pattern_s
                              const fy_plan *plan, fy_strided_launch *out)
 {
     fy_fill *fill = &out->parameters.fill;
-    int64_t unit = fy_widest_unit(dst, -(uint64_t)plan->src_offset, plan);
-    int64_t period = (int64_t)pattern_size / fy_alignment_of(pattern_size, unit);
-    fill->period = fy_divisor_of(period);
-    for (size_t at = 0; at < (size_t)(period * unit); at += pattern_size)
-        memcpy(fill->pattern + at, pattern, pattern_size);
+    fill->period = fy_divisor_of((int64_t)pattern_size);
+    fill->run = plan->run;
+    const unsigned char *bytes = pattern;
+    for (size_t phase = 0; phase < pattern_size; phase++)
+        for (size_t i = 0, at = phase; i < FY_VECTOR; i++, at = at + 1 < pattern_size ? at + 1 : 0)
+            fill->phases[phase][i] = bytes[at];
 
     fy_box box;
-    fy_box_start(&box, dst, -(uint64_t)plan->src_offset, plan, unit, 1);
-    return choose_walk(&box, member(FY_STRIDED_FILL, unit), &fill->walk, out);
+    uint64_t src = -(uint64_t)plan->src_offset; /* so that the first run starts at 0 */
+    int64_t unit = fy_widest_unit(dst, src, plan);
+    if (unit == FY_VECTOR || plan->run < LONG_FILL * unit) {
+        fy_box_start(&box, dst, src, plan, unit, plan->run);
+        return choose_walk(&box, member(FY_STRIDED_FILL, unit), &fill->walk, out);
+    }
+    fy_box_start(&box, dst, src, plan, FY_VECTOR, plan->run + FY_VECTOR - unit);
+    return choose_walk(&box, FY_STRIDED_FILL_RAGGED, &fill->walk, out);
 }
 
 static fy_cast_operand cast_operand(fy_scalar type, uint64_t address_bits)
@@ -125,7 +132,7 @@ ferry_status fy_strided_cast(uint64_t dst, fy_scalar dst_type, uint64_t src, fy_
 {
     fy_cast *cast = &out->parameters.cast;
     fy_box box;
-    fy_box_start(&box, dst, src, plan, plan->run, 0);
+    fy_box_start(&box, dst, src, plan, plan->run, plan->run);
 
     uint64_t dst_bits = box.dst, src_bits = box.src;
     for (int i = 0; i < box.rank; i++) {

@@ -20,4 +20,5 @@
 FAMILY(ferry_walk, fy_walk, copy_box)
 FAMILY(ferry_tile, fy_tiling, copy_tile)
 FAMILY(ferry_fill, fy_fill, fill_box)
+KERNEL(ferry_fill_ragged, fy_fill, fill_ragged_box)
 KERNEL(ferry_cast, fy_cast, cast_box)

@@ -50,12 +50,14 @@ typedef struct fy_walk {
     fy_loop loops[FY_WALK_LOOPS];
 } fy_walk;
 
-/* The source offsets of a fill count the units of a run. */
+/* The source offsets of a fill count the bytes of a run. */
 typedef struct fy_fill {
-    fy_divisor period; /* the units after which the pattern repeats */
-    unsigned char pattern[(FY_VECTOR - 1) * FY_VECTOR] __attribute__((aligned(FY_VECTOR)));
+    unsigned char phases[FY_VECTOR]
+                        [FY_VECTOR]; /* the repeated pattern, from each of its bytes on */
+    fy_divisor period;               /* its size */
+    int64_t run;
     fy_walk walk;
-} fy_fill;
+} __attribute__((aligned(FY_VECTOR))) fy_fill;
 
 typedef struct fy_cast_operand {
     uint8_t type; /* a fy_scalar */

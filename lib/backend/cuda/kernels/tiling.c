@@ -48,11 +48,14 @@ static uint64_t start_bits(const fy_box_axis *axis, int64_t stride)
 static bool add_seam(fy_box *box)
 {
     int cut = fy_first_cut(box, box->by_dst);
-    int64_t dense = box->unit;
-    for (int i = 0; i < cut; i++)
-        dense *= box->axes[i].dst_stride == dense ? box->axes[i].extent : 0;
-    if (cut < 0 || box->axes[cut].dst_stride != dense)
+    if (cut < 0)
         return false;
+    int64_t dense = box->unit; /* the bytes of a row for each step along the cut */
+    for (int i = 0; i <= cut; i++) {
+        if (box->axes[i].dst_stride != dense)
+            return false;
+        dense *= i < cut ? box->axes[i].extent : 1;
+    }
 
     fy_box_axis *axis = &box->axes[cut];
     uint64_t bits = box->dst | (uint64_t)(dense * axis->side);
@@ -174,7 +177,7 @@ static void choose_swizzle(const fy_box *box, fy_tiling *tiling)
 int64_t fy_tile_box(fy_box *box, fy_tiling *tiling)
 {
     fy_loop_list list = {tiling->loops, 0};
-    stage staged;
+    stage staged = {0};
     bool seamed = add_seam(box);
     if (!fy_nest_boxes(box, &list, &tiling->tiles) ||
         !lay_out_source(box, &list, tiling, &staged) ||

@@ -48,20 +48,47 @@ template <typename Unit> __device__ void copy_box(const fy_walk &walk)
     units.each([&](int k) { at<Unit>(units.dst[k]) = values[k]; });
 }
 
+/* The bytes of the pattern from this place in a run on. */
+__device__ inline const unsigned char *pattern_from(const fy_fill &fill, uint64_t place)
+{
+    uint32_t narrow = uint32_t(place);
+    return fill
+        .phases[place <= INT32_MAX ? divide(narrow, fill.period) : place % fill.period.value];
+}
+
+template <typename Unit> __device__ Unit unit_at(const unsigned char *bytes)
+{
+    return *reinterpret_cast<const Unit *>(bytes);
+}
+
 template <typename Unit> __device__ void fill_box(const fy_fill &fill)
 {
     batch units(fill.walk);
-    const Unit *pattern = reinterpret_cast<const Unit *>(fill.pattern);
-    if (fill.period.value == 1) {
-        units.each([&](int k) { at<Unit>(units.dst[k]) = pattern[0]; });
-        return;
-    }
+    if (fill.period.multiplier == 0 && fill.period.value <= sizeof(Unit)) /* it divides a unit */
+        units.each([&](int k) { at<Unit>(units.dst[k]) = unit_at<Unit>(fill.phases[0]); });
+    else
+        units.each([&](int k) {
+            at<Unit>(units.dst[k]) = unit_at<Unit>(pattern_from(fill, units.src[k]));
+        });
+}
+
+/* For long runs that are not aligned. A unit stands for the aligned vector that it starts in, of
+ * which it writes what lies in the run. */
+__device__ inline void fill_ragged_box(const fy_fill &fill)
+{
+    batch units(fill.walk);
     units.each([&](int k) {
-        uint64_t place = units.src[k];
-        uint32_t narrow = uint32_t(place);
-        uint32_t phase =
-            place <= INT32_MAX ? divide(narrow, fill.period) : place % fill.period.value;
-        at<Unit>(units.dst[k]) = pattern[phase];
+        uint64_t skew = units.dst[k] % FY_VECTOR, run = units.dst[k] - units.src[k];
+        int64_t start = max(int64_t(units.src[k] - skew), int64_t(0));
+        int64_t stop = min(int64_t(units.src[k] - skew + FY_VECTOR), fill.run);
+        const unsigned char *pattern = pattern_from(fill, start);
+        if (stop - start == FY_VECTOR) {
+            at<uint4>(run + start) = unit_at<uint4>(pattern);
+            return;
+        }
+#pragma unroll 1
+        for (int i = 0; i < int(stop - start); i++)
+            at<uint8_t>(run + start + i) = pattern[i];
     });
 }
 
