@@ -1,5 +1,6 @@
 /* The plain driver calls. The library is opened at run time, so the benchmark needs no toolkit. */
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/bench.h"
@@ -46,7 +47,8 @@ static void resolve(void *library, const char *name, void *slot)
 
 void driver_open(void)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    const char *chosen = getenv("FERRY_CUDA_DRIVER");
+    void *library = dlopen(chosen && *chosen ? chosen : "libcuda.so.1", RTLD_NOW);
     if (!library)
         die("%s", dlerror());
     DRIVER_CALLS(RESOLVE)
