@@ -24,7 +24,7 @@ typedef struct request {
     size_t count;
 } request;
 
-__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static void complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -32,12 +32,14 @@ __attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
-    return false;
 }
+
+/* A macro, so that analysers see the result. */
+#define FAIL(...) (complain(__VA_ARGS__), false)
 
 static bool succeeds(ferry_status status)
 {
-    return status == FERRY_OK || fail("%s: %s", ferry_status_name(status), ferry_last_error());
+    return status == FERRY_OK || FAIL("%s: %s", ferry_status_name(status), ferry_last_error());
 }
 
 /* Reads from 1 to `most` whole numbers with commas between them. */
@@ -54,7 +56,7 @@ static bool parse_numbers(const char *option, const char *text, int most, int64_
             return true;
         next = end + 1;
     }
-    return fail("%s takes %s, not '%s'", option,
+    return FAIL("%s takes %s, not '%s'", option,
                 most == 1 ? "a whole number" : "up to three whole numbers, X[,Y,Z]", text);
 }
 
@@ -94,9 +96,9 @@ static bool parse_option(request *self, int letter, const char *word)
         self->config.shared = (size_t)shared;
         return true;
     case ':':
-        return fail("%s needs a value", word);
+        return FAIL("%s needs a value", word);
     default:
-        return optopt ? fail("unknown option -%c", optopt) : fail("unknown option %s", word);
+        return optopt ? FAIL("unknown option -%c", optopt) : FAIL("unknown option %s", word);
     }
 }
 
@@ -114,11 +116,11 @@ static bool parse_request(request *self, int argc, char **argv)
     if (self->wants_help)
         return true;
     if (optind == argc)
-        return fail("the kernel's file is missing");
+        return FAIL("the kernel's file is missing");
     if (!self->has_grid || !self->has_block)
-        return fail("%s is missing", self->has_grid ? "--block" : "--grid");
+        return FAIL("%s is missing", self->has_grid ? "--block" : "--grid");
     if (!self->folder || !*self->folder)
-        return fail("--out is missing");
+        return FAIL("--out is missing");
     self->file = argv[optind];
     self->paths = argv + optind + 1;
     self->count = (size_t)(argc - optind - 1);
@@ -171,7 +173,7 @@ static bool load_source(const request *self, const char *signature, ferry_kernel
     errno = ENODATA; /* an empty file sets none */
     char *source = read_text(self->file);
     if (!source)
-        return fail("cannot read %s: %s", self->file, strerror(errno));
+        return FAIL("cannot read %s: %s", self->file, strerror(errno));
     FERRY_AUTO ferry_memory *ptx = NULL;
     bool compiled = succeeds(ferry_nvrtc_compile(NULL, source, self->file, NULL, &ptx, NULL));
     free(source);
@@ -195,7 +197,7 @@ static bool load_kernel(const request *self, ferry_array *const *arrays, ferry_k
 {
     char *plain = plain_signature(arrays, self->count);
     if (!plain)
-        return fail("out of memory");
+        return FAIL("out of memory");
     const char *extension = strrchr(self->file, '.');
     bool loaded = extension && strcmp(extension, ".cu") == 0
                       ? load_source(self, self->signature ? self->signature : plain, out)
@@ -213,14 +215,14 @@ static bool make_folder(char *path)
         *slash = '/';
     }
     return mkdir(path, 0777) == 0 || errno == EEXIST ||
-           fail("cannot make the folder %s: %s", path, strerror(errno));
+           FAIL("cannot make the folder %s: %s", path, strerror(errno));
 }
 
 static bool save(const char *folder, size_t position, const ferry_array *array)
 {
     char *path = NULL;
     if (asprintf(&path, "%s/arg%zu.npy", folder, position) < 0)
-        return fail("out of memory");
+        return FAIL("out of memory");
     bool saved = succeeds(ferry_npy_save(path, array));
     free(path);
     return saved;
@@ -256,7 +258,7 @@ int command_run(int argc, char **argv)
     }
     ferry_array **arrays = calloc(self.count + 1, sizeof(ferry_array *));
     ferry_kernel_arg *args = calloc(self.count + 1, sizeof *args);
-    bool ran = arrays && args ? run(&self, arrays, args) : fail("out of memory");
+    bool ran = arrays && args ? run(&self, arrays, args) : FAIL("out of memory");
     for (size_t i = 0; arrays && i < self.count; i++)
         ferry_release(arrays[i]);
     free(arrays);

@@ -75,10 +75,10 @@ static bool is_debug(fy_span code, const char *entry)
     static const char suffix[] = "__errcode__";
     size_t size = strlen(entry);
     for (fy_span rest = fy_span_find(code, suffix); rest.size; rest = fy_span_find(rest, suffix)) {
-        size_t before = code.size - rest.size;
-        if (before > size && memcmp(rest.data - size, entry, size) == 0) {
+        if (code.size - rest.size > size) {
             fy_span previous = {rest.data - size - 1, 1};
-            if (fy_span_take_word(&previous).size == 0)
+            if (fy_span_take_word(&previous).size == 0 &&
+                memcmp(rest.data - size, entry, size) == 0)
                 return true;
         }
         fy_span_take(&rest, suffix);

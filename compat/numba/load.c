@@ -10,11 +10,17 @@
 
 #define AUTO_SIGNATURE __attribute__((cleanup(fy_signature_free)))
 
+/* Which bounds the work and the memory that a small file can ask for. */
+enum {
+    MAX_OVERLOADS = 1024
+};
+
 typedef struct search {
     const char *name; /* NULL for the only kernel */
     const char *signature;
     ferry_kernel *kernel;
-    fy_span found;     /* the full name of what has matched, if the kernel has a name yet */
+    fy_span found; /* the full name of what has matched, if the kernel has a name yet */
+    int matches;
     bool ambiguous;    /* a different kernel matched too */
     fy_span listed;    /* the latest of `names` */
     fy_phrase names;   /* of all kernels */
@@ -30,6 +36,8 @@ static ferry_status consider(search *self, fy_span plain, fy_span full, bool *wa
     self->listed = full;
     if (!*wanted)
         return FERRY_OK;
+    if (++self->matches > MAX_OVERLOADS && !self->ambiguous)
+        return FY_FAIL(FERRY_VALUE_ERROR, "a kernel may have at most %d signatures", MAX_OVERLOADS);
     if (self->kernel->name) {
         self->ambiguous |= !fy_span_equal(full, self->found);
         *wanted = !self->ambiguous;

@@ -66,7 +66,8 @@ typedef struct ferry_exception {
  *
  * - OSError: the file is unreadable.
  * - KeyError: there is no such kernel. The message lists those that exist.
- * - ValueError: a damaged export, one of a later format, or a signature that cannot be read.
+ * - ValueError: a damaged export, one of a later format, a signature that cannot be read, or a
+ *   file over 256 MiB.
  * - TypeError: a signature is needed, or the one given is not the kernel's.
  * - LinkerError: the code does not load. The message has the compiler's log.
  */
@@ -90,7 +91,8 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_load_once(const void *image, s
 /** The kernel's plain name. */
 FERRY_API const char *ferry_kernel_name(const ferry_kernel *self);
 
-/** One of its signatures, counted from 0, in Numba's notation; NULL past the last. */
+/** One of its signatures, counted from 0, as text that is cut short at 1 KiB; NULL past the last.
+ */
 FERRY_API const char *ferry_kernel_signature(const ferry_kernel *self, size_t index);
 
 /**
@@ -135,7 +137,7 @@ FERRY_API ferry_kernel_arg ferry_kernel_arg_memory(const ferry_memory *memory);
  * count arguments from 0:
  *
  * - TypeError: the wrong number of arguments; a wrong dtype or rank; a device array of the wrong
- *   layout; a real number for an integer, or a complex one for a real.
+ *   layout or alignment; a real number for an integer, or a complex one for a real.
  * - OverflowError: an integer outside the range of its type.
  * - ValueError: a read-only array that the signature lets the kernel write, without ferry_in(); or
  *   a broadcast array to be written back.

@@ -138,6 +138,19 @@ TEST(code_that_does_not_load_gives_the_log)
              "no code");
 }
 
+TEST(a_kernel_has_a_bounded_number_of_signatures)
+{
+    FY_AUTO_FREE char *export = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&export, &size);
+    fputs("ferry-kernels 1\n", text);
+    for (int i = 0; i <= 1024; i++)
+        fputs("kernel 1:f 0: 1:f\n", text);
+    fputs("end\n", text);
+    fclose(text);
+    CK_FAILS(try_text(export, "f", NULL), FERRY_VALUE_ERROR, "at most 1024 signatures");
+}
+
 TEST(a_long_list_of_parameters_is_passed_whole)
 {
     enum {

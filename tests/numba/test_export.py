@@ -70,10 +70,10 @@ def test_a_script_that_uses_the_gpu_at_import_is_exported_as_it_launches():
         def scale(a, factor):
             a[0, 0] = twice(factor) + WARP
 
-        with stream.auto_synchronize():
+        with cuda.gpus[0], stream.auto_synchronize():
             scale[1, 1, stream](x, np.int16(2))
             scale.forall(1)(x[:, ::2], 2.5)
-        print("chatter")
+        print("chatter", cuda.event_elapsed_time(cuda.event(), cuda.event()))
         assert x.copy_to_host()[0, 0] == 37
         while x[0, 0] < 2:
             scale[1, 1](cuda.In(np.ones((4, 6), np.float32)), np.int16(2))
@@ -95,7 +95,7 @@ def test_a_script_that_uses_the_gpu_at_import_is_exported_as_it_launches():
     assert "script.py:24: left unfinished: AssertionError" in result.errors
     assert "more than 1000 times" in result.errors
     assert "MULTIPROCESSOR_COUNT needs a GPU" in result.errors
-    assert "not for an import" not in result.errors
+    assert result.errors.count("left unfinished") == 3 and "not for an import" not in result.errors
     assert run("scale", 1, np.zeros((1, 1), np.float32), np.int16(3)) == [[[38]]]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn
@@ -22,6 +23,9 @@ class Inert:
 
     record = wait = synchronize
 
+    def elapsed_time(self, _: object) -> float:
+        return math.nan
+
     def auto_synchronize(self) -> nullcontext[Inert]:
         return nullcontext(self)
 
@@ -29,7 +33,7 @@ class Inert:
         raise AttributeError(name) if name.startswith("_") else NeedsGpu(f"{name} needs a GPU")
 
 
-class Device(Inert):
+class Device(Inert, nullcontext[None]):
     """Has only what is true of every GPU that can run the export."""
 
     id = 0
@@ -39,6 +43,7 @@ class Device(Inert):
     MAX_SHARED_MEMORY_PER_BLOCK = 48 * 1024
 
     def __init__(self, capability: tuple[int, int]) -> None:
+        super().__init__()
         self.compute_capability = capability
         self.supports_float16 = True
         self.supports_bfloat16 = capability >= (8, 0)
@@ -119,6 +124,7 @@ def do_nothing(*_: object, **__: object) -> nullcontext[None]:
 CUDA_FUNCTIONS: dict[str, Callable[..., object]] = {
     "is_available": lambda: True,
     "detect": lambda: True,
+    "event_elapsed_time": Inert.elapsed_time,
     "to_device": to_device,
     "device_array": device_array,
     "device_array_like": device_array_like,

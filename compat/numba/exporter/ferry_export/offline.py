@@ -83,6 +83,7 @@ def _replace_device(capability: tuple[int, int]) -> None:
     context = host.Context(capability)
     devices._runtime.get_or_create_context = lambda _: context
     devices._runtime.ensure_context = nullcontext
+    cuda.gpus = devices.gpus = [context.device]
     # Left alone, Numba asks for sm_90a and the like, which no later GPU can run.
     codegen.CUDACodeLibrary._ensure_cc = lambda *_: capability
     dispatcher._Kernel.bind = host.do_nothing
