@@ -36,11 +36,12 @@ lib_libinternal_la_LIBTOOLFLAGS = --tag=disable-static
 endif
 
 # Its threads and thread-local destructors outlive a dlclose, so it is never unloaded.
+# Its calls of its own exports are direct.
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES =
 libferry_la_LIBADD = lib/libinternal.la
 libferry_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/lib/libferry.map \
-	-Wl,-z,nodelete
+	-Wl,-z,nodelete -Wl,-Bsymbolic-functions
 EXTRA_libferry_la_DEPENDENCIES = lib/libferry.map
 
 include lib/base/local.mk

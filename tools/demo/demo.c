@@ -54,7 +54,7 @@ static ferry_status print_setting(const char *name, const ferry_array *array)
     printf("array     %s, %s (", name, ferry_dtype_name(ferry_array_dtype(array)));
     for (int axis = 0; axis < ferry_array_ndim(array); axis++)
         printf("%s%" PRId64, axis > 0 ? ", " : "", ferry_array_shape(array)[axis]);
-    printf("), %.2f MiB\n", (double)ferry_array_nbytes(array) / (1 << 20));
+    printf("), %zu bytes\n", ferry_array_nbytes(array));
     return FERRY_OK;
 }
 
