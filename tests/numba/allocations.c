@@ -39,7 +39,7 @@ TEST(a_call_with_device_arrays_allocates_nothing)
         marks[2] = allocations;
         CK_OK(ferry_synchronize());
     }
-    ck_assert_int_le(marks[1] - marks[0], test_on_gpu() ? 0 : 2 * (marks[2] - marks[1]));
+    ck_assert_int_le(marks[1] - marks[0], test_on_real_gpu() ? 0 : 2 * (marks[2] - marks[1]));
     CK_HOLDS(x, float, 0x1p20F);
 }
 
