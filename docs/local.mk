@@ -7,3 +7,4 @@ dist_doc_DATA += docs/cpu-backend.md
 dist_doc_DATA += docs/porting.md
 dist_doc_DATA += docs/streams-and-memory.md
 dist_doc_DATA += docs/kernels.md
+dist_doc_DATA += docs/modules.md

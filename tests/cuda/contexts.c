@@ -1,6 +1,7 @@
 /* Living beside other users of the driver, and outliving a context that a fault has killed. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "backend/cuda/driver.h"
 #include "tests/launch/common.h"
@@ -161,6 +162,26 @@ TEST_ALONE(a_sticky_fault_wakes_waiters_spares_the_other_device_and_leaks_nothin
     CK_FAILS(ferry_close(), FERRY_CUDA_API_ERROR, "ILLEGAL_ADDRESS");
     ck_assert_int_eq(standin->live_objects(), 0);
     CK_FAILS(ferry_synchronize(), FERRY_CUDA_API_ERROR, "ILLEGAL_ADDRESS");
+}
+
+static void note_status_slowly(ferry_stream *stream, ferry_status status, void *seen)
+{
+    usleep(50000);
+    note_status(stream, status, seen);
+}
+
+TEST_ALONE_LOOP(a_wait_that_reports_a_fault_still_comes_after_host_functions, 3)
+{
+    const standin_control_table *standin = test_use_standin();
+    FERRY_AUTO ferry_stream *stream = NULL;
+    static _Atomic ferry_status seen = FERRY_KEY_ERROR;
+    CK_OK(ferry_stream_create(NULL, 0, &stream));
+    CK_OK(ferry_stream_add_callback(stream, note_status_slowly, (void *)&seen));
+    standin->fail_call(_i == 2 ? "cuCtxSynchronize" : "cuStreamSynchronize", 1,
+                       CUDA_ERROR_LAUNCH_FAILED);
+    CK_FAILS(_i == 2 ? ferry_synchronize() : ferry_stream_synchronize(_i ? stream : NULL),
+             FERRY_CUDA_API_ERROR, "LAUNCH_FAILED");
+    ck_assert_int_ne(seen, FERRY_KEY_ERROR);
 }
 
 TEST_ALONE_LOOP(copies_cross_devices_whether_or_not_they_are_peers, 2)

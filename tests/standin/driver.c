@@ -15,7 +15,7 @@ static struct {
     const char *name;
     long countdown;
     CUresult result;
-    const char *victim;
+    const char *latest, *victim;
 } planned;
 
 void misuse(const char *what)
@@ -36,6 +36,11 @@ static CUresult planned_failure(const char *name, call_kind kind)
 {
     bool counts = planned.name ? strncmp(name, planned.name, strlen(planned.name)) == 0
                                : kind == PLAIN || kind == IN_CONTEXT;
+    /* Polling counts once, or its length would decide how many calls there are to fail. */
+    if (counts) {
+        counts = name != planned.latest || !strstr(name, "Query");
+        planned.latest = name;
+    }
     if (!counts || planned.countdown == 0 || --planned.countdown > 0)
         return CUDA_SUCCESS;
     planned.victim = name;
@@ -171,7 +176,7 @@ static void fail_call(const char *name, long nth, int result)
     planned.name = name;
     planned.countdown = nth;
     planned.result = (CUresult)result;
-    planned.victim = NULL;
+    planned.latest = planned.victim = NULL;
     pthread_mutex_unlock(&driver.lock);
 }
 

@@ -106,8 +106,10 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
     region self = {.bytes = pointer, .read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY};
     if (size == 0 || !pages_allow((uintptr_t)pointer, size, !self.read_only))
         return CUDA_ERROR_INVALID_VALUE;
-    if (region_find((uintptr_t)pointer, size, &(region){0}, &(CUdeviceptr){0}))
-        return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    region known;
+    if (region_find((uintptr_t)pointer, size, &known, &(CUdeviceptr){0}))
+        return known.kind == REGISTERED ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
+                                        : CUDA_ERROR_INVALID_VALUE;
     return open_region(&self, REGISTERED, size, false);
 }
 

@@ -138,7 +138,11 @@ void fy_cuda_close(fy_engine *engine)
 
 ferry_status fy_cuda_synchronize(fy_engine *engine)
 {
-    return FY_CUDA_IN(fy_cuda_engine_of(engine), CtxSynchronize, fy_cuda.CtxSynchronize());
+    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    ferry_status status = FY_CUDA_IN(self, CtxSynchronize, fy_cuda.CtxSynchronize());
+    if (status != FERRY_OK)
+        fy_cuda_outwait_host_calls(self, NULL);
+    return status;
 }
 
 ferry_status fy_cuda_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes)

@@ -18,7 +18,7 @@ typedef struct fy_cuda_engine {
 typedef struct fy_cuda_queue {
     fy_cuda_engine *engine;
     CUstream stream;
-    bool owned;
+    fy_queue_kind kind;
 } fy_cuda_queue;
 
 typedef struct fy_cuda_marker {

@@ -34,6 +34,11 @@ void *fy_cuda_queue_handle(const fy_queue *queue);
 ferry_status fy_cuda_queue_synchronize(fy_queue *queue);
 ferry_status fy_cuda_queue_query(fy_queue *queue, bool *done);
 ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker);
+
+/* host_call.c */
+/* A dead context's waits return before its host functions have run. This waits for those that a
+ * wait for `queue`, or with NULL for the engine, would have covered. */
+void fy_cuda_outwait_host_calls(const fy_cuda_engine *engine, const fy_cuda_queue *queue);
 ferry_status fy_cuda_queue_call(fy_queue *queue, void (*function)(void *, ferry_status),
                                 void *argument);
 

@@ -1,11 +1,6 @@
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
 
-typedef struct host_call {
-    void (*function)(void *argument, ferry_status status);
-    void *argument;
-} host_call;
-
 static ferry_status borrow_stream(fy_cuda_queue *self, CUstream stream)
 {
     CUcontext context = NULL;
@@ -26,7 +21,6 @@ static ferry_status find_stream(fy_cuda_queue *self, fy_queue_kind kind, void *h
         return FERRY_OK;
     }
     unsigned flags = kind == FY_QUEUE_ORDINARY ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
-    self->owned = true;
     return FY_CUDA_CALL(self->engine, StreamCreate, &self->stream, flags);
 }
 
@@ -36,6 +30,7 @@ ferry_status fy_cuda_queue_open(fy_engine *engine, fy_queue_kind kind, void *han
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->engine = fy_cuda_engine_of(engine);
+    self->kind = kind;
     ferry_status status = find_stream(self, kind, handle);
     if (status == FERRY_OK)
         *out = (fy_queue *)self;
@@ -47,7 +42,7 @@ ferry_status fy_cuda_queue_open(fy_engine *engine, fy_queue_kind kind, void *han
 void fy_cuda_queue_close(fy_queue *queue)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    if (self->owned)
+    if (self->kind == FY_QUEUE_ORDINARY || self->kind == FY_QUEUE_NON_BLOCKING)
         FY_CUDA_UNDO(self->engine, StreamDestroy, self->stream);
     free(queue);
 }
@@ -60,7 +55,10 @@ void *fy_cuda_queue_handle(const fy_queue *queue)
 ferry_status fy_cuda_queue_synchronize(fy_queue *queue)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    return FY_CUDA_CALL(self->engine, StreamSynchronize, self->stream);
+    ferry_status status = FY_CUDA_CALL(self->engine, StreamSynchronize, self->stream);
+    if (status != FERRY_OK)
+        fy_cuda_outwait_host_calls(self->engine, self);
+    return status;
 }
 
 ferry_status fy_cuda_queue_query(fy_queue *queue, bool *done)
@@ -75,33 +73,4 @@ ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker)
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
     return FY_CUDA_CALL(self->engine, StreamWaitEvent, self->stream, fy_cuda_marker_handle(marker),
                         CU_EVENT_WAIT_DEFAULT);
-}
-
-/* The driver must not be called here, not even for the name of an error. */
-static void run_host_call(CUstream stream, CUresult result, void *data)
-{
-    (void)stream;
-    host_call call = *(host_call *)data;
-    free(data);
-    call.function(
-        call.argument,
-        result == CUDA_SUCCESS
-            ? FERRY_OK
-            : FY_FAIL(FERRY_CUDA_API_ERROR, "earlier work failed with CUDA error %d", (int)result));
-}
-
-/* cuLaunchHostFunc would skip the call after a fault, and whoever waits for it would hang. */
-ferry_status fy_cuda_queue_call(fy_queue *queue, void (*function)(void *, ferry_status),
-                                void *argument)
-{
-    const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    host_call *call = fy_malloc(sizeof *call);
-    if (!call)
-        return FERRY_MEMORY_ERROR;
-    *call = (host_call){function, argument};
-    ferry_status status =
-        FY_CUDA_CALL(self->engine, StreamAddCallback, self->stream, run_host_call, call, 0);
-    if (status != FERRY_OK)
-        free(call);
-    return status;
 }
