@@ -8,14 +8,17 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-#define EACH_SCALAR(X)                                                                        \
-    X(FY_BOOL)                                                                                \
-    X(FY_INT8) X(FY_INT16) X(FY_INT32) X(FY_INT64) X(FY_UINT8) X(FY_UINT16) X(FY_UINT32)      \
-        X(FY_UINT64) X(FY_FLOAT16) X(FY_BFLOAT16) X(FY_FLOAT32) X(FY_FLOAT64) X(FY_COMPLEX64) \
-            X(FY_COMPLEX128)
+#define EACH_SCALAR(X)                                                                     \
+    X(FY_BOOL)                                                                             \
+    X(FY_INT8)                                                                             \
+    X(FY_INT16) X(FY_INT32) X(FY_INT64) X(FY_UINT8) X(FY_UINT16) X(FY_UINT32) X(FY_UINT64) \
+        X(FY_FLOAT16) X(FY_BFLOAT16) X(FY_FLOAT32) X(FY_FLOAT64) X(FY_COMPLEX64) X(FY_COMPLEX128)
+
+#define EACH_COMMON_SCALAR(X) X(FY_UINT8) X(FY_INT32) X(FY_INT64) X(FY_FLOAT32) X(FY_FLOAT64)
 
 enum {
-    BATCH = 128
+    BATCH = 128,
+    GROUP = 16
 };
 
 typedef struct cast {
@@ -51,11 +54,54 @@ SPECIALISED void narrow(char *dst, int64_t stride, fy_scalar type, const fy_wide
     }
 }
 
+/* A loop of fixed length is one that every compiler vectorises. */
+SPECIALISED void convert_groups(char *restrict dst, fy_scalar dst_type, const char *restrict src,
+                                fy_scalar src_type, int64_t count)
+{
+    const int64_t dst_size = fy_scalar_size(dst_type), src_size = fy_scalar_size(src_type);
+    for (int64_t group = 0; group < count; group += GROUP)
+        for (int64_t i = 0; i < GROUP; i++)
+            fy_convert(dst + (group + i) * dst_size, dst_type, src + (group + i) * src_size,
+                       src_type);
+}
+
+SPECIALISED bool convert_groups_to(char *restrict dst, fy_scalar dst_type, const char *restrict src,
+                                   fy_scalar src_type, int64_t count)
+{
+    switch (src_type) {
+#define FROM(each)                                       \
+    case each:                                           \
+        convert_groups(dst, dst_type, src, each, count); \
+        return true;
+        EACH_COMMON_SCALAR(FROM)
+    default:
+        return false;
+    }
+}
+
+/* Casts whole groups of dense items between the commonest types. False for any others. */
+static bool convert_dense(char *restrict dst, const char *restrict src, int64_t count,
+                          const cast *self)
+{
+    switch (self->dst_type) {
+#define TO(each) \
+    case each:   \
+        return convert_groups_to(dst, each, src, self->src_type, count);
+        EACH_COMMON_SCALAR(TO)
+    default:
+        return false;
+    }
+}
+
 static void convert_row(char *dst, const char *src, fy_axis axis, const cast *self)
 {
     const fy_wide_kind kind = fy_scalar_wide_kind(self->src_type);
+    int64_t done = axis.extent / GROUP * GROUP;
+    if (axis.dst_stride != fy_scalar_size(self->dst_type) ||
+        axis.src_stride != fy_scalar_size(self->src_type) || !convert_dense(dst, src, done, self))
+        done = 0;
     fy_wide batch[BATCH];
-    for (int64_t done = 0; done < axis.extent; done += BATCH) {
+    for (; done < axis.extent; done += BATCH) {
         int64_t count = FY_MIN(BATCH, axis.extent - done);
         char *place = dst + done * axis.dst_stride;
         widen(batch, count, src + done * axis.src_stride, axis.src_stride, self->src_type);

@@ -19,20 +19,34 @@ enum {
 };
 
 /* Two moves of `width` bytes, which may overlap, cover any run of up to twice that. */
+SPECIALISED void move_row(char *dst, const char *src, fy_axis axis, size_t width, int64_t tail)
+{
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < axis.extent; i++) {
+        memcpy(dst + i * axis.dst_stride, src + i * axis.src_stride, width);
+        if (tail > 0)
+            memcpy(dst + i * axis.dst_stride + tail, src + i * axis.src_stride + tail, width);
+    }
+}
+
+/* A side that is dense gets a loop of its own, in which its offsets are constants. */
 SPECIALISED void move_short_runs(const fy_tile *tile, size_t width, bool exact)
 {
-    const fy_axis rows = tile->rows, columns = tile->columns;
-    const int64_t tail = tile->run - (int64_t)width;
+    const fy_axis rows = tile->rows, axis = tile->columns;
+    const int64_t dense = (int64_t)width, tail = tile->run - dense;
     for (int64_t row = 0; row < rows.extent; row++) {
         char *dst = tile->dst + row * rows.dst_stride;
         const char *src = tile->src + row * rows.src_stride;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < columns.extent; i++) {
-            memcpy(dst + i * columns.dst_stride, src + i * columns.src_stride, width);
-            if (!exact)
-                memcpy(dst + i * columns.dst_stride + tail, src + i * columns.src_stride + tail,
-                       width);
-        }
+        if (!exact)
+            move_row(dst, src, axis, width, tail);
+        else if (axis.dst_stride == dense && axis.src_stride == -dense)
+            move_row(dst, src, (fy_axis){axis.extent, dense, -dense}, width, 0);
+        else if (axis.dst_stride == dense)
+            move_row(dst, src, (fy_axis){axis.extent, dense, axis.src_stride}, width, 0);
+        else if (axis.src_stride == dense)
+            move_row(dst, src, (fy_axis){axis.extent, axis.dst_stride, dense}, width, 0);
+        else
+            move_row(dst, src, axis, width, 0);
     }
 }
 
@@ -97,32 +111,45 @@ static void copy_margin(const fy_tile *tile, int64_t row, int64_t row_stop, int6
     copy_short_runs(&margin);
 }
 
-/* Repeats a pattern, by doubling what is there until that is a block long. */
-static void repeat(char *dst, size_t size, const char *pattern, size_t pattern_size)
+SPECIALISED void splat(char *dst, size_t size, const char *pattern, size_t pattern_size)
 {
-    if (pattern_size == 1) {
-        memset(dst, *pattern, size);
-        return;
-    }
-    size_t done = pattern_size, block = pattern_size;
-    if (16 % pattern_size == 0 && size >= 16) {
-        char vector[16];
-        for (size_t i = 0; i < 16; i++)
-            vector[i] = pattern[i & (pattern_size - 1)];
-        block = FY_MIN(size, FILL_BLOCK) / 16 * 16;
-#pragma GCC unroll 4
-        for (done = 0; done < block; done += 16)
-            memcpy(dst + done, vector, 16);
-    } else {
-        memcpy(dst, pattern, pattern_size);
-    }
-    while (done < size) {
+    char vector[16];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof vector; i += pattern_size)
+        memcpy(vector + i, pattern, pattern_size);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size - sizeof vector; i += sizeof vector)
+        memcpy(dst + i, vector, sizeof vector);
+    memcpy(dst + size - sizeof vector, vector, sizeof vector);
+}
+
+/* Doubles what is there until that is a block long, and then repeats the block. */
+static void repeat_by_doubling(char *dst, size_t size, const char *pattern, size_t pattern_size)
+{
+    memcpy(dst, pattern, pattern_size);
+    for (size_t done = pattern_size, block = done; done < size;) {
         size_t length = FY_MIN(block, size - done);
         memcpy(dst + done, dst, length);
         done += length;
         if (block < FILL_BLOCK)
             block = done;
     }
+}
+
+static void repeat(char *dst, size_t size, const char *pattern, size_t pattern_size)
+{
+    if (pattern_size == 1)
+        memset(dst, *pattern, size);
+    else if (size < 16 || 16 % pattern_size != 0)
+        repeat_by_doubling(dst, size, pattern, pattern_size);
+    else if (pattern_size == 2)
+        splat(dst, size, pattern, 2);
+    else if (pattern_size == 4)
+        splat(dst, size, pattern, 4);
+    else if (pattern_size == 8)
+        splat(dst, size, pattern, 8);
+    else
+        splat(dst, size, pattern, 16);
 }
 
 static bool repeats_along_rows(const fy_tile *tile)

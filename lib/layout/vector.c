@@ -1,5 +1,6 @@
 #include "layout/vector.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -10,6 +11,7 @@
 enum {
     LINE = 64,
     VECTOR = 16,
+    LINES_AHEAD = 8, /* of the source, in a transpose */
     PREFETCH_DISTANCE = 4096
 };
 
@@ -110,20 +112,51 @@ SPECIALISED void transpose_square(char *dst, int64_t dst_pitch, const char *src,
         _mm_storeu_si128((void *)(dst + i * dst_pitch), rows[i]);
 }
 
-SPECIALISED void transpose_squares(char *dst, const fy_tile *tile, int64_t rows, int64_t columns,
-                                   int size)
+SPECIALISED void transpose_squares(char *dst, int64_t dst_pitch, const fy_tile *tile, int size)
 {
     const int64_t side = VECTOR / size, src_pitch = tile->columns.src_stride;
+    const int64_t rows = tile->rows.extent, columns = tile->columns.extent;
     for (int64_t column = 0; column < columns; column += side) {
         const char *src = tile->src + column * src_pitch;
+        if (llabs(src_pitch) > 2 * LINE && column + side + LINES_AHEAD <= columns)
+            for (int64_t i = LINES_AHEAD; i < LINES_AHEAD + side; i++)
+                for (int64_t byte = 0; byte < rows * size; byte += LINE)
+                    __builtin_prefetch(src + i * src_pitch + byte, 0, 2);
+#pragma GCC unroll 2
         for (int64_t row = 0; row < rows; row += side)
-            transpose_square(dst + (row * columns + column) * size, columns * size,
-                             src + row * size, src_pitch, size);
+            transpose_square(dst + row * dst_pitch + column * size, dst_pitch, src + row * size,
+                             src_pitch, size);
     }
 }
 
-/* By way of a buffer, so that each line of either operand is touched once: rows that lie a power of
- * two apart would evict each other. */
+/* The tile's extents are whole numbers of vectors. */
+static void transpose(char *dst, int64_t dst_pitch, const fy_tile *tile)
+{
+    if (tile->run == 1)
+        transpose_squares(dst, dst_pitch, tile, 1);
+    else if (tile->run == 2)
+        transpose_squares(dst, dst_pitch, tile, 2);
+    else if (tile->run == 4)
+        transpose_squares(dst, dst_pitch, tile, 4);
+    else
+        transpose_squares(dst, dst_pitch, tile, 8);
+}
+
+/* So that each row of the destination is written in one go. */
+static void transpose_through_buffer(const fy_tile *tile, bool bypass_cache)
+{
+    _Alignas(LINE) char buffer[FY_CROSSED_TILE_BYTES];
+    const int64_t length = tile->columns.extent * tile->run;
+    transpose(buffer, length, tile);
+    for (int64_t row = 0; row < tile->rows.extent; row++) {
+        char *dst = tile->dst + row * tile->rows.dst_stride;
+        if (bypass_cache)
+            fy_stream_bytes(dst, buffer + row * length, (size_t)length, false);
+        else
+            memcpy(dst, buffer + row * length, (size_t)length);
+    }
+}
+
 void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)
 {
     const int64_t size = tile->run;
@@ -132,29 +165,18 @@ void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, in
         tile->columns.dst_stride != size)
         return;
     const int64_t side = VECTOR / size;
-    if (tile->rows.extent < side || tile->columns.extent < side)
+    bool mostly_margin = side == 2 && tile->rows.extent == 3;
+    if (tile->rows.extent < side || tile->columns.extent < side || mostly_margin)
         return;
-    *rows = tile->rows.extent / side * side;
-    *columns = tile->columns.extent / side * side;
+    fy_tile whole = *tile;
+    *rows = whole.rows.extent = tile->rows.extent / side * side;
+    *columns = whole.columns.extent = tile->columns.extent / side * side;
 
-    _Alignas(LINE) char buffer[FY_CROSSED_TILE_BYTES];
-    if (size == 1)
-        transpose_squares(buffer, tile, *rows, *columns, 1);
-    else if (size == 2)
-        transpose_squares(buffer, tile, *rows, *columns, 2);
-    else if (size == 4)
-        transpose_squares(buffer, tile, *rows, *columns, 4);
+    /* Rows that lie a large power of two apart evict each other from the cache. */
+    if ((bypass_cache && *columns * size >= 4 * LINE) || tile->rows.dst_stride % 512 == 0)
+        transpose_through_buffer(&whole, bypass_cache);
     else
-        transpose_squares(buffer, tile, *rows, *columns, 8);
-
-    const size_t length = (size_t)(*columns * size);
-    for (int64_t row = 0; row < *rows; row++) {
-        char *dst = tile->dst + row * tile->rows.dst_stride;
-        if (bypass_cache)
-            fy_stream_bytes(dst, buffer + (size_t)row * length, length, false);
-        else
-            memcpy(dst, buffer + (size_t)row * length, length);
-    }
+        transpose(tile->dst, tile->rows.dst_stride, &whole);
 }
 
 #else
