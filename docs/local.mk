@@ -8,3 +8,4 @@ dist_doc_DATA += docs/porting.md
 dist_doc_DATA += docs/streams-and-memory.md
 dist_doc_DATA += docs/kernels.md
 dist_doc_DATA += docs/modules.md
+dist_doc_DATA += docs/transfers.md

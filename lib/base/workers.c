@@ -24,6 +24,7 @@ enum {
 typedef struct shift {
     void (*work)(void *job, int lane);
     void *job;
+    cpu_set_t cpus; /* where its helpers run; empty if that is not known */
     int width, lanes_taken;
     atomic_int helpers; /* workers that are inside `work` */
     struct shift *next;
@@ -70,20 +71,22 @@ static void read_limits(void)
     environment_cap = cap > 0 && cap < INT_MAX && *end == '\0' ? (int)cap : INT_MAX;
 }
 
-/* The main thread's, since the caller may be one that its owner has bound to a single CPU. */
-static bool get_process_affinity(cpu_set_t *cpus)
+/* The affinity is the main thread's, since the caller may be one that is bound to a single CPU. */
+static int count_threads(cpu_set_t *cpus)
 {
-    return sched_getaffinity(getpid(), sizeof *cpus, cpus) == 0;
+    pthread_once(&once, read_limits);
+    if (sched_getaffinity(getpid(), sizeof *cpus, cpus) != 0)
+        CPU_ZERO(cpus);
+    long count = CPU_COUNT(cpus) > 0 ? CPU_COUNT(cpus) : sysconf(_SC_NPROCESSORS_ONLN);
+    int cap = atomic_load(&user_cap);
+    count = FY_MIN(count, cap > 0 ? cap : environment_cap);
+    return (int)FY_MAX(1, FY_MIN(count, quota));
 }
 
 int fy_workers_available(void)
 {
-    pthread_once(&once, read_limits);
     cpu_set_t cpus;
-    long count = get_process_affinity(&cpus) ? CPU_COUNT(&cpus) : sysconf(_SC_NPROCESSORS_ONLN);
-    int cap = atomic_load(&user_cap);
-    count = FY_MIN(count, cap > 0 ? cap : environment_cap);
-    return (int)FY_MAX(1, FY_MIN(count, quota));
+    return count_threads(&cpus);
 }
 
 ferry_status ferry_set_num_threads(int count)
@@ -171,8 +174,16 @@ static void unlock_and_summon(team *self)
         pthread_cond_signal(&self->summons);
 }
 
+static void move_to(const cpu_set_t *cpus, cpu_set_t *current)
+{
+    if (CPU_EQUAL(cpus, current))
+        return;
+    *current = *cpus;
+    sched_setaffinity(0, sizeof *cpus, cpus);
+}
+
 /* Works a lane of the shift that has the fewest. The lock is held before and after. */
-static void help(team *self)
+static void help(team *self, cpu_set_t *cpus)
 {
     shift *chosen = NULL;
     for (shift *each = self->shifts; each; each = each->next)
@@ -186,6 +197,7 @@ static void help(team *self)
     self->working++;
     unlock_and_summon(self);
 
+    move_to(&chosen->cpus, cpus);
     chosen->work(chosen->job, lane);
 
     lock(self);
@@ -220,12 +232,11 @@ static void *serve(void *argument)
     team *self = argument;
     pthread_setname_np(pthread_self(), "ferry-worker");
     cpu_set_t cpus;
-    if (get_process_affinity(&cpus))
-        sched_setaffinity(0, sizeof cpus, &cpus);
+    CPU_ZERO(&cpus);
     lock(self);
     for (;;) {
         await_vacancy(self);
-        help(self);
+        help(self, &cpus);
     }
     return NULL;
 }
@@ -275,12 +286,13 @@ static void close_shift(team *self, shift *closed)
 
 void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job)
 {
-    int limit = width > 1 ? fy_workers_available() : 1;
+    shift own = {.work = work, .job = job, .lanes_taken = 1};
+    int limit = width > 1 ? count_threads(&own.cpus) : 1;
     if (limit == 1) {
         work(job, 0);
         return;
     }
-    shift own = {.work = work, .job = job, .width = FY_MIN(width, limit), .lanes_taken = 1};
+    own.width = FY_MIN(width, limit);
     open_shift(&teams[crew], &own, limit);
     work(job, 0);
     close_shift(&teams[crew], &own);

@@ -151,13 +151,14 @@ static void *act(void *argument)
     return NULL;
 }
 
-static void cast_actors(actor *actors, int count, ferry_stream *stream, int rounds)
+static void cast_actors(actor *actors, int count, ferry_stream *stream, int rounds, bool medium)
 {
     uint64_t state = test_seed();
     for (int i = 0; i < count; i++) {
         bool upload = i / 2 % 2;
         actors[i] = (actor){.stream = stream, .rounds = rounds};
-        actors[i].part = scene_open(&state, some_matrix(i % 6), upload ? IN_DEVICE : IN_PAGEABLE,
+        trial what = medium ? matrix_trial(i % 2 ? 80 : 300, 100, 'C', 'C') : some_matrix(i % 6);
+        actors[i].part = scene_open(&state, what, upload ? IN_DEVICE : IN_PAGEABLE,
                                     upload ? IN_PAGEABLE : IN_DEVICE);
     }
 }
@@ -182,25 +183,26 @@ static void finish_actors(actor *actors, int count)
 TEST(more_threads_than_rings_transfer_at_once)
 {
     actor actors[3 * FY_RINGS];
-    cast_actors(actors, FY_COUNT(actors), NULL, 5);
+    cast_actors(actors, FY_COUNT(actors), NULL, 5, false);
     start_actors(actors, FY_COUNT(actors));
     for (int i = 0; i < 3; i++)
         CK_OK(ferry_trim(NULL));
     finish_actors(actors, FY_COUNT(actors));
 }
 
-TEST(transfers_behind_a_gate_do_not_starve_the_thread_that_opens_it)
+TEST_LOOP(transfers_behind_a_gate_do_not_starve_the_thread_that_opens_it, 2)
 {
     uint64_t state = test_seed();
     FERRY_AUTO ferry_stream *stalled = new_stream(FERRY_STREAM_NON_BLOCKING);
     FERRY_AUTO ferry_stream *running = new_stream(FERRY_STREAM_NON_BLOCKING);
     actor actors[3 * FY_RINGS];
-    cast_actors(actors, FY_COUNT(actors), stalled, 1);
+    cast_actors(actors, FY_COUNT(actors), stalled, 1, _i);
+    static const int64_t sides[] = {10, 250, 4000};
     scene scenes[6];
     for (int i = 0; i < 6; i++) {
-        scenes[i] = scene_open(&state, some_matrix(i), IN_PAGEABLE, IN_DEVICE);
-        scene_play(&scenes[i], running);
-        memcpy(scenes[i].dst.host, scenes[i].before, scenes[i].dst.size);
+        bool upload = i % 2;
+        scenes[i] = scene_open(&state, matrix_trial(sides[i / 2], 100, 'C', 'C'),
+                               upload ? IN_DEVICE : IN_PAGEABLE, upload ? IN_PAGEABLE : IN_DEVICE);
     }
 
     test_gate *gate = test_gate_close(stalled);

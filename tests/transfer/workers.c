@@ -72,6 +72,7 @@ TEST(callers_at_once_each_get_their_work_done)
 typedef struct meeting {
     atomic_bool helped;
     sigset_t blocked;
+    cpu_set_t cpus;
 } meeting;
 
 /* The caller's lane stays until a worker has come. */
@@ -80,6 +81,7 @@ static void meet(void *job, int lane)
     meeting *self = job;
     if (lane == 1) {
         pthread_sigmask(SIG_BLOCK, NULL, &self->blocked);
+        sched_getaffinity(0, sizeof self->cpus, &self->cpus);
         self->helped = true;
     }
     for (unsigned turns = 0; !self->helped;)
@@ -104,6 +106,28 @@ TEST_ALONE(a_worker_comes_with_signals_blocked_and_is_woken_from_sleep)
     sigset_t own;
     pthread_sigmask(SIG_BLOCK, NULL, &own);
     ck_assert(!sigismember(&own, SIGINT));
+}
+
+static void *meet_from_one_cpu(void *job)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(sched_getcpu(), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    fy_workers_run(FY_TRANSFER_CREW, 2, meet, job);
+    return NULL;
+}
+
+TEST_ALONE(workers_take_the_affinity_of_the_process_and_not_of_the_caller)
+{
+    require_two_threads();
+    meeting job = {0};
+    pthread_t caller;
+    ck_assert_int_eq(pthread_create(&caller, NULL, meet_from_one_cpu, &job), 0);
+    pthread_join(caller, NULL);
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof own, &own);
+    ck_assert(CPU_EQUAL(&job.cpus, &own));
 }
 
 TEST_ALONE(the_caller_finishes_alone_while_threads_cannot_start)

@@ -73,17 +73,17 @@ static ferry_status relay(const fy_move *move, const fy_packing *packing, const 
     return fy_finish_work(work, &resource, 1, false, status);
 }
 
-static ferry_status queue_dense(const fy_move *move, const fy_work *work)
+ferry_status fy_queue_dense(const fy_move *move, const fy_work *work)
 {
     const fy_backend *backend = work->context->backend;
     const fy_plan *plan = &move->plan;
     fy_address dst = move->dst.address + (fy_address)plan->dst_offset;
     fy_address src = move->src.address + (fy_address)plan->src_offset;
     size_t size = (size_t)plan->run;
-    if (fy_side_is_pinned(&move->src))
-        return backend->upload(work->queue, dst, move->src.host + plan->src_offset, size);
-    if (fy_side_is_pinned(&move->dst))
+    if (move->dst.kind == FERRY_MEMORY_PAGEABLE || fy_side_is_pinned(&move->dst))
         return backend->download(work->queue, move->dst.host + plan->dst_offset, src, size);
+    if (move->src.kind == FERRY_MEMORY_PAGEABLE || fy_side_is_pinned(&move->src))
+        return backend->upload(work->queue, dst, move->src.host + plan->src_offset, size);
     return backend->copy(work->queue, dst, src, size);
 }
 
@@ -118,7 +118,7 @@ ferry_status fy_move_on_device(const fy_move *move, const fy_work *work, bool ov
     /* Between two pinned ranges the driver's copy would wait, so that is a kernel's job too. */
     bool src_pinned = fy_side_is_pinned(&move->src), dst_pinned = fy_side_is_pinned(&move->dst);
     if (move->plan.rank == 0 && move->purpose == FY_TO_COPY && !(src_pinned && dst_pinned))
-        return queue_dense(move, work);
+        return fy_queue_dense(move, work);
     if (src_pinned != dst_pinned) {
         fy_move_pack(move, src_pinned, &packing);
         if (is_worth_relaying(&packing))

@@ -4,6 +4,7 @@ library_sources += lib/driver/transfer/host.c
 library_sources += lib/driver/transfer/move.h
 library_sources += lib/driver/transfer/pace.c
 library_sources += lib/driver/transfer/pace.h
+library_sources += lib/driver/transfer/pageable.c
 library_sources += lib/driver/transfer/peer.c
 library_sources += lib/driver/transfer/raw.c
 library_sources += lib/driver/transfer/ring.c

@@ -73,9 +73,15 @@ FERRY_CHECKED ferry_status fy_move_between_devices(const fy_move *move, const fy
 /* Orders the work after the default stream of any other device that holds an operand. */
 FERRY_CHECKED ferry_status fy_follow_other_device(const fy_move *move, const fy_work *work);
 
+/* Returns when it is complete. One operand is pageable. */
+FERRY_CHECKED ferry_status fy_move_pageable(const fy_move *move, const fy_work *work);
+
 /* Returns when it is complete. The host can touch the near operand, and the device the other. */
 FERRY_CHECKED ferry_status fy_move_staged(const fy_move *move, const fy_work *work,
                                           bool near_is_src);
+
+/* Queues a copy of a single run with the back end's dense calls. */
+FERRY_CHECKED ferry_status fy_queue_dense(const fy_move *move, const fy_work *work);
 
 /* Queues the kernels between an operand and a stretch of the stream that is at `packed`. */
 FERRY_CHECKED ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end end,

@@ -25,6 +25,8 @@ static int choose_lanes(const fy_packing *packing)
     int64_t offset;
     int useful = 16;
     if (fy_packing_is_dense(packing, FY_NEAR, &offset)) {
+        if (!packing->near_is_src && size <= FY_WAKING_BYTES && !fy_workers_in_demand())
+            return 1;
         if (size <= 32 * (int64_t)MIB)
             useful = packing->near_is_src ? 7 : 12;
         useful = (int)clamp(size / KIB / 40, 1, useful);
@@ -64,8 +66,10 @@ fy_pace fy_choose_pace(const fy_packing *packing)
 
     /* An upload sends what is ready, so its batches grow by themselves. A download's are all full,
      * and nothing is unpacked before the first has landed. */
-    int64_t batch = packing->near_is_src ? size : size / 16;
-    pace.batch = (int)FY_MAX(1, clamp(batch, 256 * KIB, 2 * MIB) / pace.piece);
+    int64_t batch =
+        packing->near_is_src ? size : FY_MAX(size / 16, FY_MIN(size / 4, 256 * (int64_t)KIB));
+    batch = clamp(batch, 128 * KIB, size < 128 * (int64_t)MIB ? 2 * MIB : 4 * MIB);
+    pace.batch = (int)FY_MAX(1, batch / pace.piece);
 
     /* With two, one batch's kernel runs beside the next one's copy. */
     int64_t offset;

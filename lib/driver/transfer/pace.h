@@ -7,6 +7,8 @@
 
 enum {
     FY_MAX_SLOTS = 512,
+    FY_WAKING_BYTES =
+        1 << 20,        /* one thread moves this much in the time that workers take to wake */
     FY_ENOUGH_LANES = 5 /* with this many at work, the caller only conducts */
 };
 

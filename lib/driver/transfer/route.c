@@ -2,12 +2,10 @@
 #include "driver/transfer/move.h"
 
 #include "base/arithmetic.h"
-#include "base/workers.h"
 #include "layout/convert.h"
 
 enum {
-    STAGED_BYTES = 160 << 10, /* below this the driver's own path for pageable memory is as quick */
-    WAKING_BYTES = 1 << 20,   /* and up to this it is quicker than waking the workers */
+    PACKED_BYTES = 160 << 10, /* the least that the host packs, in pinned memory */
     BUS_RUN = 64              /* shorter runs waste most of each packet on the bus */
 };
 
@@ -54,58 +52,13 @@ static bool is_better_packed(const fy_move *move, bool near_is_src)
     const fy_side *far = near_is_src ? &move->dst : &move->src;
     if (!fy_side_is_pinned(near) || fy_side_is_write_combined(near) ||
         far->kind != FERRY_MEMORY_DEVICE || move->plan.rank == 0 ||
-        fy_plan_bytes(&move->plan) < STAGED_BYTES)
+        fy_plan_bytes(&move->plan) < PACKED_BYTES)
         return false;
     fy_packing packing;
     fy_move_pack(move, near_is_src, &packing);
     fy_plan near_plan;
     fy_packing_plan(&packing, FY_NEAR, 0, packing.size, &near_plan);
     return near_plan.rank > 0 && near_plan.run < BUS_RUN;
-}
-
-/* Whether the driver should get a dense host range as it is: a small one, or one that other code
- * has pinned. */
-static ferry_status suits_driver(const fy_work *work, const char *host, size_t size, bool *out)
-{
-    *out = size < STAGED_BYTES || (size <= WAKING_BYTES && !fy_workers_in_demand());
-    if (*out)
-        return FERRY_OK;
-    fy_whereabouts where;
-    FERRY_TRY(work->context->backend->locate(work->context->engine, host, &where));
-    if (where.kind == FERRY_MEMORY_DEVICE)
-        return FY_FAIL(FERRY_TYPE_ERROR, "the host address %p is in device memory", (void *)host);
-    *out = where.kind != FERRY_MEMORY_PAGEABLE &&
-           fy_range_fits((uintptr_t)host - where.start, size, where.size);
-    return FERRY_OK;
-}
-
-/* The driver refuses a range that other code has partly pinned. Asking first would cost every small
- * copy more than the rare refusal does, so a failure here only sends the copy to staging. */
-static bool driver_takes(const fy_move *move, const fy_work *work, bool upload)
-{
-    FY_QUIETLY();
-    const fy_backend *backend = work->context->backend;
-    const fy_plan *plan = &move->plan;
-    if (upload)
-        return backend->upload(work->queue, move->dst.address + (fy_address)plan->dst_offset,
-                               move->src.host + plan->src_offset, (size_t)plan->run) == FERRY_OK;
-    return backend->download(work->queue, move->dst.host + plan->dst_offset,
-                             move->src.address + (fy_address)plan->src_offset,
-                             (size_t)plan->run) == FERRY_OK;
-}
-
-static ferry_status move_pageable(const fy_move *move, const fy_work *work,
-                                  fy_resource *const *resources)
-{
-    bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, direct = false;
-    const fy_side *near = upload ? &move->src : &move->dst;
-    if (move->plan.rank == 0 && move->purpose == FY_TO_COPY && !near->memory) {
-        int64_t offset = upload ? move->plan.src_offset : move->plan.dst_offset;
-        FERRY_TRY(suits_driver(work, near->host + offset, (size_t)move->plan.run, &direct));
-    }
-    if (direct && driver_takes(move, work, upload))
-        return fy_finish_work(work, resources, 2, true, FERRY_OK);
-    return fy_move_staged(move, work, upload);
 }
 
 static bool reaches(const fy_work *work, const fy_side *side)
@@ -133,7 +86,7 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
         return fy_move_on_host(move, overlaps);
     }
     if (pageable)
-        return move_pageable(move, &work, resources);
+        return fy_move_pageable(move, &work);
     if (!stream && is_better_packed(move, fy_side_is_pinned(src)))
         return fy_move_staged(move, &work, fy_side_is_pinned(src));
 
