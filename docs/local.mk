@@ -9,3 +9,4 @@ dist_doc_DATA += docs/streams-and-memory.md
 dist_doc_DATA += docs/kernels.md
 dist_doc_DATA += docs/modules.md
 dist_doc_DATA += docs/transfers.md
+dist_doc_DATA += docs/interpreter.md

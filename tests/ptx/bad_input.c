@@ -49,7 +49,7 @@ static const refusal malformed[] = {
     {HEADER ".global .b8 g[2] = {1, 2, 3};", "line 2: 'g' has more values than elements"},
     {HEADER ".global .u32 g;\n.global .u32 g;", "line 3: 'g' is defined twice"},
     {HEADER ".global .u32 g;\n.func g() {}", "line 3: 'g' was declared as something else"},
-    {HEADER ".const .b8 c[65537];", "'c' takes constant memory over its 65536 bytes"},
+    {HEADER ".const .b8 c[65537];", "line 2: 'c' takes constant memory over its 65536 bytes"},
     {HEADER ".reg .b32 r;", "line 2: 'r' must be declared in a function"},
 };
 
@@ -135,6 +135,15 @@ TEST(many_labels_registers_and_functions_load)
         20000, "ld.param.u64 %out, [out]; st.u32 [%out], %n; }");
     CK_OK(rig_run(&bench, text, 1, 1));
     ck_assert_uint_eq(bench.out[0], 20000);
+}
+
+TEST(too_many_globals_are_refused_before_any_is_allocated)
+{
+    RIG(bench);
+    FY_AUTO_FREE char *text = repeat(HEADER, ".global .b8 g%1$zu;\n", 65537, "");
+    CK_FAILS(rig_load(&bench, text), FERRY_LINKER_ERROR,
+             "line 65538: 'g65536' is over the limit of 65536 global variables");
+    ck_assert_uint_eq(bench.region_count, 1);
 }
 
 TEST(text_over_the_limit_is_refused)

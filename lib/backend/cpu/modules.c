@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/ptx/ptx.h"
@@ -45,6 +47,16 @@ static bool find_region(void *self, uint64_t address, fy_ptx_region *out)
     return true;
 }
 
+/* Whole pages are dropped instead of written, so a huge variable costs nothing until it is used. */
+static void clear(unsigned char *bytes, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t dropped = (uintptr_t)bytes % page ? 0 : size / page * page;
+    if (dropped && madvise(bytes, dropped, MADV_DONTNEED) != 0)
+        dropped = 0;
+    memset(bytes + dropped, 0, size - dropped);
+}
+
 static ferry_status allocate_global(void *owner, size_t size, fy_ptx_region *out)
 {
     module *self = owner;
@@ -54,7 +66,7 @@ static ferry_status allocate_global(void *owner, size_t size, fy_ptx_region *out
     FERRY_TRY(fy_cpu_backend.acquire(self->engine, &range));
     self->globals[self->global_count++] = range;
     *out = region_at(range.address, size, true);
-    memset(out->bytes, 0, size);
+    clear(out->bytes, size);
     return FERRY_OK;
 }
 
@@ -62,7 +74,8 @@ static void unload(fy_program *program)
 {
     module *self = (module *)program;
     fy_ptx_free(self->program);
-    for (size_t i = 0; i < self->global_count; i++)
+    /* Newest first, which is cheapest for the sorted table of allocations. */
+    for (size_t i = self->global_count; i-- > 0;)
         fy_cpu_backend.relinquish(self->engine, &self->globals[i]);
     free(self->globals);
     free(self);

@@ -6,7 +6,8 @@
 #include "base/error.h"
 
 enum {
-    MAX_CONST_BYTES = 64 << 10
+    MAX_CONST_BYTES = 64 << 10,
+    MAX_VARIABLES = 1 << 16 /* each is an allocation of the device */
 };
 
 static bool has_memory(const fy_ptx_symbol *symbol)
@@ -17,16 +18,24 @@ static bool has_memory(const fy_ptx_symbol *symbol)
 /* A shared variable that nobody defines is the launch's dynamic shared memory. */
 static ferry_status check_symbols(fy_ptx_program *program)
 {
+    size_t variables = 0;
     for (size_t i = 0; i < program->symbols.count; i++) {
         const fy_ptx_symbol *symbol = &program->symbols.items[i];
-        if (!symbol->defined && symbol->user && symbol->space != FY_PTX_SHARED)
+        if (!symbol->defined && symbol->first_use.unit && symbol->space != FY_PTX_SHARED)
             return FY_FAIL(FERRY_LINKER_ERROR, "%s, line %u: undefined reference to '%s'",
-                           symbol->user->name, symbol->use_line, symbol->name);
+                           symbol->first_use.unit->name, symbol->first_use.line, symbol->name);
         if (symbol->defined && symbol->space == FY_PTX_CONST)
             program->const_bytes += symbol->size;
         if (program->const_bytes > MAX_CONST_BYTES)
-            return FY_FAIL(FERRY_LINKER_ERROR, "'%s' takes constant memory over its %d bytes",
-                           symbol->name, MAX_CONST_BYTES);
+            return FY_FAIL(FERRY_LINKER_ERROR,
+                           "%s, line %u: '%s' takes constant memory over its %d bytes",
+                           symbol->definition.unit->name, symbol->definition.line, symbol->name,
+                           MAX_CONST_BYTES);
+        if (has_memory(symbol) && ++variables > MAX_VARIABLES)
+            return FY_FAIL(FERRY_LINKER_ERROR,
+                           "%s, line %u: '%s' is over the limit of %d global variables",
+                           symbol->definition.unit->name, symbol->definition.line, symbol->name,
+                           MAX_VARIABLES);
     }
     return FERRY_OK;
 }

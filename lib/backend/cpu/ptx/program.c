@@ -42,7 +42,7 @@ static ferry_status add_built_in(fy_ptx_program *program, const fy_ptx_built_in 
     fy_ptx_key key = {built_in->name, (uint32_t)strlen(built_in->name), FY_PTX_LINKED_NAME};
     uint32_t found = fy_ptx_table_get(&program->names, key);
     const fy_ptx_symbol *symbol = found ? &program->symbols.items[found - 1] : NULL;
-    if (!symbol || symbol->defined || !symbol->user || symbol->space != FY_PTX_CODE)
+    if (!symbol || symbol->defined || !symbol->first_use.unit || symbol->space != FY_PTX_CODE)
         return FERRY_OK;
     if (built_in->needs_heap && !program->heap)
         FERRY_TRY(add_heap(program));

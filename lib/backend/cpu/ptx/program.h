@@ -134,6 +134,11 @@ typedef struct fy_ptx_entry_point {
     size_t dynamic_offset;
 } fy_ptx_entry_point;
 
+typedef struct fy_ptx_place {
+    const fy_ptx_unit *unit; /* NULL for nowhere */
+    uint32_t line;
+} fy_ptx_place;
+
 /* A function, or a global, constant or shared variable. */
 typedef struct fy_ptx_symbol {
     char *name;
@@ -141,8 +146,8 @@ typedef struct fy_ptx_symbol {
     bool defined;
     bool weak;
     bool address_taken;
-    const fy_ptx_unit *user; /* with `use_line`, the first use */
-    uint32_t use_line;
+    fy_ptx_place definition;
+    fy_ptx_place first_use;
     fy_ptx_function *function;
     fy_ptx_entry_point *entry_point; /* made when first asked for */
     uint64_t size;

@@ -143,15 +143,19 @@ static uint64_t operate(char symbol, uint64_t a, uint64_t b, bool is_unsigned)
         return a + b;
     case '-':
         return a - b;
-    case '*':
-        return a * b;
-    case '%':
-        return a % b;
     default:
-        if (is_unsigned)
-            return a / b;
-        return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
+        return a * b;
     }
+}
+
+/* `b` is not 0. */
+static uint64_t divide(char symbol, uint64_t a, uint64_t b, bool is_unsigned)
+{
+    if (symbol == '%')
+        return a % b;
+    if (is_unsigned)
+        return a / b;
+    return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
 }
 
 static ferry_status parse_binary(fy_ptx_parser *parser, int lowest, unsigned depth, constant *out)
@@ -167,10 +171,13 @@ static ferry_status parse_binary(fy_ptx_parser *parser, int lowest, unsigned dep
         if (out->float_width || right.float_width)
             return FY_PTX_REFUSE(parser, symbol.line, "'%.*s' between floating-point constants",
                                  FY_PTX_SHOWN(symbol));
-        if (!right.bits && strchr("/%", symbol.text[0]))
-            return FY_PTX_MALFORMED(parser, symbol.line, "a constant is divided by zero");
         out->is_unsigned |= right.is_unsigned;
-        out->bits = operate(symbol.text[0], out->bits, right.bits, out->is_unsigned);
+        if (!strchr("/%", symbol.text[0]))
+            out->bits = operate(symbol.text[0], out->bits, right.bits, out->is_unsigned);
+        else if (right.bits)
+            out->bits = divide(symbol.text[0], out->bits, right.bits, out->is_unsigned);
+        else
+            return FY_PTX_MALFORMED(parser, symbol.line, "a constant is divided by zero");
     }
 }
 

@@ -129,10 +129,8 @@ fy_ptx_operand fy_ptx_use_variable(fy_ptx_parser *parser, const fy_ptx_binding *
     if (binding->address.kind == FY_PTX_SYMBOL) {
         fy_ptx_symbol *symbol = &parser->program->symbols.items[binding->address.index];
         symbol->address_taken |= symbol->space == FY_PTX_CODE && !calls;
-        if (!symbol->user) {
-            symbol->user = parser->unit;
-            symbol->use_line = line;
-        }
+        if (!symbol->first_use.unit)
+            symbol->first_use = (fy_ptx_place){parser->unit, line};
     }
     return binding->address;
 }
@@ -190,8 +188,10 @@ ferry_status fy_ptx_define_symbol(fy_ptx_parser *parser, uint32_t index, fy_ptx_
     if (symbol->defined && !symbol->weak && !weak)
         return FY_PTX_MALFORMED(parser, line, "'%s' is defined twice", symbol->name);
     *prevails = !symbol->defined || !weak;
-    if (*prevails)
+    if (*prevails) {
         symbol->weak = weak;
+        symbol->definition = (fy_ptx_place){parser->unit, line};
+    }
     symbol->defined = true;
     return FERRY_OK;
 }
