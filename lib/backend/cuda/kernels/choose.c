@@ -11,7 +11,7 @@ enum {
     MAX_SHARED = 32 << 10, /* few enough for a multiprocessor to overlap many tiles */
     TILES_PER_MULTIPROCESSOR = 4,
     LONG_ROW = 512, /* bytes, beside which a shared sector at each end matters little */
-    MAX_FAVOR = 16,
+    MAX_FAVOR = 4,
     LONG_FILL = 128 /* units in a run, from which vectors pay for its ragged ends */
 };
 

@@ -15,7 +15,6 @@ enum {
     FY_VECTOR = 16, /* bytes in the widest access */
     FY_SECTOR = 32, /* bytes that the device's caches move at once */
 
-    FY_STAGE_GRAIN = 32,
     FY_WALK_BATCH = 4,  /* units for each thread of a walk */
     FY_WALK_LOOPS = 41, /* for fewer than 2^31 boxes of 2^10 units */
 

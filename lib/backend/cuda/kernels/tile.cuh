@@ -207,7 +207,7 @@ template <typename Unit> __device__ void copy_tile(const fy_tiling &tiling)
 {
     offsets tile = locate<uint64_t>(tiling.loops, tiling.tiles, blockIdx.x);
     uint64_t dst = tiling.dst + tile.to, src = tiling.src + tile.from;
-    uint32_t stage = uint32_t(__cvta_generic_to_shared(shared_memory)) + src % FY_STAGE_GRAIN;
+    uint32_t stage = uint32_t(__cvta_generic_to_shared(shared_memory)) + src % FY_SECTOR;
 
     for (uint32_t i = threadIdx.x; i < tiling.in.rows.turns; i += FY_BLOCK_THREADS) {
         offsets row = locate<uint32_t>(tiling.loops, tiling.in.rows, i);

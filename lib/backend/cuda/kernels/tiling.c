@@ -100,23 +100,23 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
     tiling->in.vectors = fy_divisor_of(fy_divide_up(row + slack, FY_VECTOR));
     tiling->in.rows = fy_nest_open(list);
 
-    /* No swizzle suits a warp that gathers along several axes, so its rows are spread over banks.
-     */
-    bool pad = box->axes[0].side * box->unit < 1 << BANK_BITS;
+    /* No swizzle suits vectors that each span several axes, so their rows are spread over banks. */
+    bool spread = box->axes[0].side * box->unit < FY_VECTOR;
     int64_t covered = row;
     for (int i = 0; i < box->rank; i++) {
         const fy_box_axis *axis = &box->axes[i];
         if (in_row[i])
             continue;
         int64_t least = covered + slack; /* so that no two rows share a vector */
-        staged->strides[i] = least + ((axis->src_stride - least) & (FY_STAGE_GRAIN - 1));
-        if (pad && staged->strides[i] % (2 * FY_STAGE_GRAIN) == 0)
-            staged->strides[i] += FY_STAGE_GRAIN;
+        /* Agreeing modulo a whole sector makes the staging faster still. */
+        staged->strides[i] = least + ((axis->src_stride - least) & (FY_SECTOR - 1));
+        if (spread && staged->strides[i] % FY_SECTOR == 0)
+            staged->strides[i] += FY_VECTOR;
         covered += (axis->side - 1) * staged->strides[i];
         fy_nest_add(&tiling->in.rows, list, axis->side, 1, staged->strides[i], axis->src_stride);
     }
-    staged->bytes = (int64_t)fy_round_up((size_t)(covered + slack + FY_STAGE_GRAIN - FY_VECTOR),
-                                         1 << BANK_BITS);
+    staged->bytes =
+        (int64_t)fy_round_up((size_t)(covered + slack + FY_SECTOR - FY_VECTOR), 1 << BANK_BITS);
     return true;
 }
 
