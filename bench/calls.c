@@ -65,7 +65,7 @@ static void call_view(void *state)
 {
     call_state *self = state;
     ferry_release(self->result);
-    MUST(ferry_array_getitem(self->array, FERRY_KEY(FERRY_RANGE(1, 100), FERRY_STEP(2)),
+    MUST(ferry_array_getitem(self->array, FERRY_KEY(FERRY_RANGE(1, 100), FERRY_RANGE(2, 50)),
                              &self->result));
 }
 
@@ -73,7 +73,7 @@ static void bench_view(row *result, call_state *state)
 {
     state->array = matrix_in(source_buffer(ON_DEVICE), ferry_float32);
     race(result, &(contender){"ferry", call_view, NULL, state, false}, 1, 0.05);
-    if (ferry_array_size(state->result) != INT64_C(99) * 4096)
+    if (ferry_array_size(state->result) != INT64_C(99) * 48)
         die("%s: the view has the wrong size", result->id);
     peers_race(result, "\"work\": \"view\"");
     row_compare(result, "peer", 15, 50);

@@ -190,8 +190,8 @@ class Peer:
 
     def make_view(self, _: dict[str, Any]) -> Samples:
         matrix = self.array(MATRIX, True)
-        expect(tuple(matrix[1:100, ::2].shape) == (99, SIDE // 2))
-        return measure(lambda: matrix[1:100, ::2], self.drain, True)
+        expect(tuple(matrix[1:100, 2:50].shape) == (99, 48))
+        return measure(lambda: matrix[1:100, 2:50], self.drain, True)
 
     def allocate(self, _: dict[str, Any]) -> Samples:
         return measure(self.allocator(1 << 18), self.drain, True)
@@ -263,13 +263,17 @@ class Numba(Peer):
 
     def copier(self, dst: Layout, src: Layout) -> Call:
         to, origin = self.array(dst, False), self.array(src, True)
-        if dst.place != "device":
-            return lambda: origin.copy_to_host(to)
-        if src.place == "device" and src.strides == (src.item, src.item * src.shape[0]):
+        if src.place != "device":
+            return lambda: to.copy_to_device(origin)
+        if dst.place == "device" and src.strides == (src.item, src.item * src.shape[0]):
             transpose = importlib.import_module("numba.cuda.kernels.transpose").transpose
             stored = Layout("device", src.offset, src.item, src.shape[::-1], src.strides[::-1])
             return lambda: transpose(self.array(stored, True), to)
-        return lambda: to.copy_to_device(origin)
+        # The copy makes this check too, but only after a Python loop over every element.
+        self.cuda.cudadrv.devicearray.check_array_compatibility(origin, to)
+        if dst.place == "device":
+            return lambda: to.copy_to_device(origin)
+        return lambda: origin.copy_to_host(to)
 
     def launcher(self, x: Any, y: Any, z: Any) -> Call:
         cuda = self.cuda
