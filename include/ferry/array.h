@@ -192,7 +192,7 @@ FERRY_API void *ferry_array_data(const ferry_array *self);
 
 #ifdef __GNUC__
 /** Like FERRY_AUTO, for the result of ferry_pinned() or ferry_mapped(): it unpins as well. */
-#define FERRY_AUTO_UNPIN __attribute__((cleanup(ferry_array_unpin_clear)))
+#define FERRY_AUTO_UNPIN __attribute__((cleanup(ferry_array_unpin_clear), unused))
 #endif
 
 #endif

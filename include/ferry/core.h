@@ -99,7 +99,7 @@ FERRY_API void ferry_clear(void *variable);
  *
  *     FERRY_AUTO ferry_stream *stream = NULL;
  */
-#define FERRY_AUTO __attribute__((cleanup(ferry_clear)))
+#define FERRY_AUTO __attribute__((cleanup(ferry_clear), unused))
 #endif
 
 /** Makes a call, and returns its status from the enclosing function if it fails. */

@@ -70,8 +70,8 @@ TEST(the_name_of_any_dtype_that_parses_reads_back)
 {
     static const char *const seeds[] = {
         "<m8[15ms]", "[('a', '<f4', (2, 3)), ('', '|V3'), (('t', 'b'), [('c', 'U2', 2)])]",
-        "{'names': ['a', 'b'], 'formats': ['u1', ([('c', 'i2')], (2,))], 'offsets': [9, 2], "
-        "'itemsize': 12, 'aligned': True}"};
+        ("{'names': ['a', 'b'], 'formats': ['u1', ([('c', 'i2')], (2,))], 'offsets': [9, 2], "
+         "'itemsize': 12, 'aligned': True}")};
     uint64_t random = test_seed();
     int count = 0;
     for (int round = 0; round < ROUNDS; round++) {
