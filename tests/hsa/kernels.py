@@ -1,7 +1,4 @@
-"""The kernels of the HSA tests. To renew the export, as PTX that any CUDA 12 driver reads:
-
-ferry-export kernels.py && sed -i 's/^[.]version .*/.version 8.0/' kernels.ferry
-"""
+"""The kernels of the HSA tests. To renew the export: ferry-export --ptx-version 8.0 kernels.py"""
 
 from numba import roc
 

@@ -1,7 +1,4 @@
-"""The demo's kernel. To renew the export, as PTX that any CUDA 12 driver reads:
-
-ferry-export brightness.py && sed -i 's/^[.]version .*/.version 8.0/' brightness.ferry
-"""
+"""The demo's kernel. To renew the export: ferry-export --ptx-version 8.0 brightness.py"""
 
 from numba import cuda
 
