@@ -98,6 +98,14 @@ uint64_t fy_ptx_narrow(double value, const fy_ptx_type *type, fy_ptx_rounding ro
                         type, rounding);
 }
 
+uint64_t fy_ptx_narrow_flushing(double value, const fy_ptx_type *type, fy_ptx_rounding rounding)
+{
+    uint64_t doubled = fy_ptx_narrow(2 * value, type, rounding);
+    if ((doubled & (type->sign - 1)) < UINT64_C(2) << type->fraction_bits)
+        return doubled & type->sign;
+    return fy_ptx_narrow(value, type, rounding);
+}
+
 uint64_t fy_ptx_finish(uint64_t bits, const fy_ptx_type *type, unsigned flags)
 {
     bits = fy_ptx_input(bits, type, flags);
@@ -154,7 +162,7 @@ static uint64_t combine_floats(const fy_ptx_form *form, uint64_t old, uint64_t v
     /* A double has over twice the digits of the narrower types, so rounding twice does no harm. */
     double sum = fy_ptx_widen(old, type) + fy_ptx_widen(value, type);
     if (type->bits == 64)
-        return fy_ptx_double_result(sum, value, old, 0);
+        return fy_ptx_double_result(sum, old, value, 0);
     return fy_ptx_narrow(sum, type, FY_PTX_NEAREST);
 }
 

@@ -91,7 +91,11 @@ double fy_ptx_widen(uint64_t bits, const fy_ptx_type *type);
 /* The floating type's nearest value in the given direction. NaN gives the GPU's canonical NaN. */
 uint64_t fy_ptx_narrow(double value, const fy_ptx_type *type, fy_ptx_rounding rounding);
 
-/* The same for `magnitude` times 2 to the power `exponent`. */
+/* The same under .ftz. What is flushed is decided as if the exponent had no lower limit, so a value
+ * may become zero though it would round up to the least normal number. */
+uint64_t fy_ptx_narrow_flushing(double value, const fy_ptx_type *type, fy_ptx_rounding rounding);
+
+/* fy_ptx_narrow() for `magnitude` times 2 to the power `exponent`. */
 uint64_t fy_ptx_round(bool negative, uint64_t magnitude, int exponent, const fy_ptx_type *type,
                       fy_ptx_rounding rounding);
 

@@ -22,19 +22,34 @@ typedef struct update {
     const fy_ptx_form *form;
     unsigned size;
     uint64_t mask;
-    bool flushes;
-    bool changed; /* in any lane */
+    bool in_shared; /* for this lane */
+    bool changed;   /* in any lane */
 } update;
+
+/* The GPU adds to shared memory with its ordinary instructions. Global memory has adders of its
+ * own, which flush subnormal singles and pass on a double's NaN untouched. */
+static uint64_t float_sum(const update *self, uint64_t old, uint64_t value)
+{
+    const fy_ptx_form *form = self->form;
+    const fy_ptx_type *type = &form->type;
+    if (self->in_shared)
+        return fy_ptx_combine(form, old, value);
+    if (type->bits == 32)
+        return fy_ptx_flush(
+            fy_ptx_combine(form, fy_ptx_flush(old, type), fy_ptx_flush(value, type)), type);
+    if (fy_ptx_is_nan(value, type))
+        return value;
+    return fy_ptx_is_nan(old, type) ? old : fy_ptx_combine(form, old, value);
+}
 
 static uint64_t new_value(const update *self, uint64_t old, uint64_t value, uint64_t replacement)
 {
     const fy_ptx_type *type = &self->form->type;
     if (self->form->operation == FY_PTX_CAS)
         return old == (value & self->mask) ? replacement : old;
-    if (!self->flushes)
-        return fy_ptx_combine(self->form, old, value);
-    return fy_ptx_flush(
-        fy_ptx_combine(self->form, fy_ptx_flush(old, type), fy_ptx_flush(value, type)), type);
+    if (type->kind == FY_PTX_FLOAT && type->bits >= 32)
+        return float_sum(self, old, value);
+    return fy_ptx_combine(self->form, old, value);
 }
 
 static uint64_t apply(update *self, void *bytes, uint64_t value, uint64_t replacement)
@@ -67,14 +82,12 @@ static void atomic(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_oper
         return;
     fy_ptx_lanes scratch[2];
     fy_ptx_lanes old[8];
-    bool is_single = form->type.kind == FY_PTX_FLOAT && form->type.bits == 32;
     for (size_t i = 0; i < form->vector; i++) {
         const uint64_t *value = fy_ptx_read(warp, &address[1 + i], scratch[0]);
         const uint64_t *replacement =
             form->operation == FY_PTX_CAS ? fy_ptx_read(warp, &address[2], scratch[1]) : value;
         FY_PTX_EACH_LANE (lane, mask) {
-            /* The GPU flushes subnormal singles in global memory, but not in shared memory. */
-            state.flushes = is_single && !is_shared(warp->block, access.bytes[lane]);
+            state.in_shared = is_shared(warp->block, access.bytes[lane]);
             old[i][lane] =
                 apply(&state, access.bytes[lane] + i * state.size, value[lane], replacement[lane]);
         }

@@ -9,10 +9,16 @@ static inline uint64_t saturate(uint64_t value, const fy_ptx_type *to, const fy_
     return FY_MIN(value, to->mask - to->sign);
 }
 
-/* In cvt, .ftz is about single precision alone. */
+static inline bool is_half(const fy_ptx_type *type)
+{
+    return type->kind == FY_PTX_FLOAT && type->bits == 16 && type->exponent_bits == 5;
+}
+
+/* In cvt, .ftz is about single precision alone, and the GPU ignores it on the way to f16. */
 static inline unsigned flags_for(const fy_ptx_form *form, const fy_ptx_type *type)
 {
-    return type->bits == 32 ? form->flags : form->flags & ~(unsigned)FY_PTX_FTZ;
+    return type->bits == 32 && !is_half(&form->type) ? form->flags
+                                                     : form->flags & ~(unsigned)FY_PTX_FTZ;
 }
 
 static inline double source_value(const fy_ptx_form *form, uint64_t bits)
@@ -61,9 +67,29 @@ static inline uint64_t integer_to_float(const fy_ptx_form *form, uint64_t value)
                          to, form->flags);
 }
 
-/* A conversion to or from a double keeps a NaN's sign and the top of its payload. */
-static uint64_t convert_nan(uint64_t bits, const fy_ptx_type *to, const fy_ptx_type *from)
+/* The GPU makes tf32 of singles with integer arithmetic when it rounds away, so a NaN is only cut
+ * short. */
+static uint64_t nan_to_tf32(const fy_ptx_form *form, uint64_t bits)
 {
+    const uint32_t step = 0x2000;
+    if (form->rounding != FY_PTX_AWAY)
+        return INT32_MAX & -step;
+    return (bits & -step) - (form->flags & FY_PTX_SATFINITE ? step : 0);
+}
+
+/* A conversion to or from a double keeps a NaN's sign and the top of its payload. */
+static uint64_t convert_nan(const fy_ptx_form *form, uint64_t bits)
+{
+    const fy_ptx_type *to = &form->type;
+    const fy_ptx_type *from = &form->second_type;
+    if (to->bits == 32 && to->fraction_bits == 10)
+        return nan_to_tf32(form, bits);
+    /* With no modifier and no change of exponent, the conversion only moves bits. */
+    if (!form->flags && to->exponent_bits == from->exponent_bits &&
+        to->bits >= FY_MAX(from->bits, 32))
+        return (bits & from->mask) << (to->bits - from->bits);
+    if (flags_for(form, from) & FY_PTX_FTZ)
+        bits = from->sign - 1;
     if (to->bits != 64 && from->bits != 64)
         return to->sign - 1;
     uint64_t payload =
@@ -83,16 +109,20 @@ static inline uint64_t float_to_float(const fy_ptx_form *form, uint64_t bits)
     const fy_ptx_type *to = &form->type;
     double value = source_value(form, bits);
     if (isnan(value))
-        bits = convert_nan(bits, to, &form->second_type);
+        bits = convert_nan(form, bits);
+    else if (form->flags & FY_PTX_RELU && signbit(value))
+        bits = 0;
     else if (to->bits == 64)
         bits = fy_ptx_double_bits(value);
     else if (form->flags & FY_PTX_SATFINITE && fabs(value) > largest_finite(to))
         bits = fy_ptx_narrow(copysign(largest_finite(to), value), to, FY_PTX_NEAREST);
+    else if (flags_for(form, to) & FY_PTX_FTZ)
+        bits = fy_ptx_narrow_flushing(value, to, form->rounding);
     else if (to->fraction_bits == 23 && !form->rounding)
         bits = fy_ptx_float_bits((float)value);
     else
         bits = fy_ptx_narrow(value, to, form->rounding);
-    return fy_ptx_finish(bits, to, flags_for(form, to));
+    return fy_ptx_finish(bits, to, form->flags & FY_PTX_SAT);
 }
 
 static uint64_t floats_to_pair(const fy_ptx_form *form, uint64_t high, uint64_t low)
@@ -133,6 +163,6 @@ const fy_ptx_row fy_ptx_convert_rows[] = {
     {"cvt", "rn relu? satfinite e4m3x2|e5m2x2 f16x2", "db", .compute = pair_to_pair},
     {"cvt", "rn relu? f16x2 e4m3x2|e5m2x2", "db", .compute = pair_to_pair},
     {"cvt", "pack sat u16|s16 s32", "rbb", .compute = pack_saturating},
-    {"cvt", "pack sat u8|s8 s32 b32", "rbbu", .compute = pack_saturating},
+    {"cvt", "pack sat u2|s2|u4|s4|u8|s8 s32 b32", "rbbu", .compute = pack_saturating},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Single and double precision. Each expression is one operation of the host, which leaves the
  * compiler nothing to contract. The approximate instructions get nearly exact results. */
 #include <fenv.h>
+#include <float.h>
 
 #include "backend/cpu/ptx/instructions/lanewise.h"
 
@@ -42,6 +43,21 @@ static void run_rounded(fy_ptx_compute *compute, const fy_ptx_form *form, uint64
 #define D(source) fy_ptx_double(source)
 #define SINGLE(name, expression) ROUNDED(name, single_result((float)(expression), form->flags))
 
+/* For results that may round up to the least normal number. `expression` is the result times
+ * `scale`, and doubling it shows whether .ftz flushes it: see fy_ptx_narrow_flushing(). */
+#define UNDERFLOWING(name, expression)                                                            \
+    static inline float name##_value(const fy_ptx_form *form, uint64_t a, uint64_t b, uint64_t c) \
+    {                                                                                             \
+        (void)b, (void)c;                                                                         \
+        float scale = 1;                                                                          \
+        const float value = (expression);                                                         \
+        if (!(form->flags & FY_PTX_FTZ) || fabsf(value) != FLT_MIN)                               \
+            return value;                                                                         \
+        scale = 2;                                                                                \
+        return fabsf(expression) < 2 * FLT_MIN ? copysignf(0, value) : value;                     \
+    }                                                                                             \
+    SINGLE(name, name##_value(form, a, b, c))
+
 /* The reciprocal of a huge divisor is flushed, so the quotient is zero, or NaN for infinity. */
 static inline float approximate_quotient(float a, float b)
 {
@@ -71,11 +87,11 @@ static inline uint64_t extreme(const fy_ptx_form *form, uint64_t a, uint64_t b, 
 
 SINGLE(add_single, F(a) + F(b))
 SINGLE(sub_single, F(a) - F(b))
-SINGLE(mul_single, F(a) * F(b))
-SINGLE(fma_single, fmaf(F(a), F(b), F(c)))
-SINGLE(div_single, F(a) / F(b))
+UNDERFLOWING(mul_single, F(a) * scale * F(b))
+UNDERFLOWING(fma_single, fmaf(F(a) * scale, F(b), F(c) * scale))
+UNDERFLOWING(div_single, F(a) * scale / F(b))
 SINGLE(div_approximate, approximate_quotient(F(a), F(b)))
-SINGLE(rcp_single, 1 / F(a))
+UNDERFLOWING(rcp_single, scale / F(a))
 SINGLE(sqrt_single, sqrtf(F(a)))
 SINGLE(rsqrt_single, 1 / sqrt((double)F(a)))
 SINGLE(sin_single, sin((double)single_input(a, FY_PTX_FTZ)))

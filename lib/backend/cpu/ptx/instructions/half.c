@@ -8,8 +8,10 @@ static double input(const fy_ptx_form *form, uint64_t bits)
 
 static uint64_t output(const fy_ptx_form *form, double value)
 {
-    return fy_ptx_finish(fy_ptx_narrow(value, &form->type, FY_PTX_NEAREST), &form->type,
-                         form->flags);
+    const fy_ptx_type *type = &form->type;
+    uint64_t bits = form->flags & FY_PTX_FTZ ? fy_ptx_narrow_flushing(value, type, FY_PTX_NEAREST)
+                                             : fy_ptx_narrow(value, type, FY_PTX_NEAREST);
+    return fy_ptx_finish(bits, type, form->flags);
 }
 
 /* An inexact sum gets an odd last bit, which keeps the second rounding from seeing a false tie. */

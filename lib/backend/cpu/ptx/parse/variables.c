@@ -74,7 +74,7 @@ static ferry_status parse_qualifier(fy_ptx_parser *parser, specifier *out)
         return FY_PTX_REFUSE(parser, token.line, "the type %s", ".b128");
     if (fy_ptx_at(parser, ".v2") || fy_ptx_at(parser, ".v4"))
         out->vector = (uint64_t)(token.text[2] - '0');
-    else if (type && !out->type)
+    else if (type && !out->type && (type->bits >= 8 || type->kind == FY_PTX_PREDICATE))
         out->type = type;
     else
         return FY_PTX_UNEXPECTED(parser, out->type ? "a name" : "a type");
