@@ -9,6 +9,9 @@
  *
  * A negative or overflowing shape, or more than 32 axes, is a ValueError. NULL strides mean dense,
  * in the order that the flags name; given strides may be negative, zero or unaligned.
+ *
+ * A call that allocates takes the shape and then the dtype, as Numba's does. One that describes
+ * existing memory takes the address, its dtype and then the shape.
  */
 #ifndef FERRY_ARRAY_H
 #define FERRY_ARRAY_H
@@ -19,11 +22,15 @@
 extern "C" {
 #endif
 
-/** What ferry_array_flags() reports, together with FERRY_ALIGNED. They follow NumPy's flags. */
+/**
+ * What ferry_array_flags() reports, together with FERRY_ALIGNED. They follow NumPy's flags.
+ * FERRY_READ_ONLY is also for the calls that name it: to an allocation its bit is
+ * FERRY_HOST_MAPPED.
+ */
 enum {
     FERRY_READ_ONLY = 1,
-    FERRY_C_CONTIGUOUS = 1 << 2,
-    FERRY_F_CONTIGUOUS = 1 << 3
+    FERRY_C_CONTIGUOUS = 1 << 9,
+    FERRY_F_CONTIGUOUS = 1 << 10
 };
 
 /** NumPy's `order` argument, as flags. They can be combined with the flags of memory. */
@@ -186,9 +193,15 @@ FERRY_API void *ferry_array_data(const ferry_array *self);
 /** A `strides` argument: FERRY_STRIDES(64, -4). */
 #define FERRY_STRIDES(...) ((const int64_t[]){__VA_ARGS__})
 
-/** The `data`, `dtype`, `ndim` and `shape` arguments for a one-dimensional C array of numbers. */
+/**
+ * The `data`, `dtype`, `ndim` and `shape` arguments for a one-dimensional C array of numbers, which
+ * must be the array itself and not a pointer. Any other element makes the call a TypeError.
+ */
 #define FERRY_C_ARRAY(array) \
-    (array), FERRY_DTYPE_OF((array)[0]), FERRY_SHAPE(sizeof(array) / sizeof((array)[0]))
+    (array), FERRY_ELEMENT_DTYPE_((array)[0]), FERRY_SHAPE(sizeof(array) / sizeof((array)[0]))
+#define FERRY_ELEMENT_DTYPE_(element)                                                           \
+    (ferry_dtype_itemsize(FERRY_DTYPE_OF(element)) == sizeof(element) ? FERRY_DTYPE_OF(element) \
+                                                                      : NULL)
 
 #ifdef __GNUC__
 /** Like FERRY_AUTO, for the result of ferry_pinned() or ferry_mapped(): it unpins as well. */

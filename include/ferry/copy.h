@@ -32,8 +32,10 @@ enum {
 FERRY_API FERRY_CHECKED ferry_status ferry_to_device(const ferry_array *src, ferry_stream *stream,
                                                      ferry_array **out);
 
-/** The same, and `allocated`, unless it is NULL, tells whether the result is a new array. Flags:
- * FERRY_NO_UPLOAD, FERRY_SHAREABLE. */
+/**
+ * The same, and `allocated`, unless it is NULL, tells whether the result is a new array. Flags:
+ * FERRY_NO_UPLOAD, FERRY_SHAREABLE.
+ */
 FERRY_API FERRY_CHECKED ferry_status ferry_auto_device(const ferry_array *src, ferry_stream *stream,
                                                        unsigned flags, ferry_array **out,
                                                        bool *allocated);

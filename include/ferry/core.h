@@ -8,6 +8,14 @@
  * An object that comes back through an `out` parameter is a new reference, which the caller gives
  * up with ferry_release(). A pointer that a function returns is borrowed from its argument. Objects
  * may be shared between threads.
+ *
+ * Unless a function or its header says otherwise, it waits for no queued work and keeps none of its
+ * arguments. Besides the errors that it names, a call may report a MemoryError, a ValueError for a
+ * flag that it does not take, and, if it needs a device, the errors of <ferry/device.h>. A function
+ * that returns no status cannot fail: given NULL or the wrong object, it returns 0, false or NULL.
+ *
+ * The macros that build arguments are for C, evaluate each of their own at most once, and stand for
+ * plain functions and arrays that any language can use. A name that ends in `_` is private.
  */
 #ifndef FERRY_CORE_H
 #define FERRY_CORE_H

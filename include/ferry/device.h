@@ -97,8 +97,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_context_pop(ferry_context *self);
 /** The context's device, or NULL if there is none. */
 FERRY_API ferry_device *ferry_context_device(const ferry_context *self);
 
-/** Waits for all work of a context, on any stream, other libraries' too. Reports a kernel's fault.
- */
+/** Waits for all of a context's work, other libraries' too, and reports a kernel's fault. */
 FERRY_API FERRY_CHECKED ferry_status ferry_context_synchronize(ferry_context *self);
 
 /** ferry_context_synchronize() of the current context. */

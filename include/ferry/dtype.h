@@ -75,7 +75,7 @@ typedef struct ferry_field {
 
 /** The flag of ferry_dtype_record() for C's padding, and of an array whose elements are aligned. */
 enum {
-    FERRY_ALIGNED = 1 << 1
+    FERRY_ALIGNED = 1 << 8
 };
 
 /**
@@ -138,7 +138,10 @@ FERRY_API bool ferry_dtype_equal(const ferry_dtype *self, const ferry_dtype *oth
 }
 #endif
 
-/** The count and the address of a list of `type`: two arguments of a call. Evaluated once. */
+/**
+ * The count and the address of a list of `type`: two arguments of a call, with each member
+ * evaluated once. It is a compound literal, so C++ passes an array and its length instead.
+ */
 #define FERRY_LIST(type, ...) \
     (int)(sizeof((const type[]){__VA_ARGS__}) / sizeof(type)), ((const type[]){__VA_ARGS__})
 
@@ -155,7 +158,7 @@ FERRY_API bool ferry_dtype_equal(const ferry_dtype *self, const ferry_dtype *oth
     _Generic(&(variable),                                                         \
         FERRY_DTYPE_CASE_(bool, ferry_bool),                                      \
         FERRY_DTYPE_CASE_(char, ferry_char),                                      \
-        char (*)[]: ferry_char,                                                   \
+        char (*)[]: ferry_char, const char (*)[]: ferry_char,                     \
         FERRY_DTYPE_CASE_(signed char, ferry_int8),                               \
         FERRY_DTYPE_CASE_(unsigned char, ferry_uint8),                            \
         FERRY_INTEGER_CASES_(short),                                              \

@@ -21,10 +21,10 @@ typedef struct ferry_hsa_mempool ferry_hsa_mempool;
 
 /** What a pool offers, or an allocation asks for. */
 enum {
-    FERRY_HSA_KERNARG = 1,
-    FERRY_HSA_FINE_GRAINED = 2,   /* coherent with the host while kernels run */
-    FERRY_HSA_COARSE_GRAINED = 4, /* coherent at least at each wait */
-    FERRY_HSA_HOST_ACCESSIBLE = 8
+    FERRY_HSA_KERNARG = 1 << 12,
+    FERRY_HSA_FINE_GRAINED = 1 << 13,   /* coherent with the host while kernels run */
+    FERRY_HSA_COARSE_GRAINED = 1 << 14, /* coherent at least at each wait */
+    FERRY_HSA_HOST_ACCESSIBLE = 1 << 15
 };
 
 /** One of an agent's pools, counted from 0; NULL past the last. They last for ever. */

@@ -53,8 +53,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_hsa_stream_last_signal(ferry_stream *
 FERRY_API FERRY_CHECKED ferry_status ferry_hsa_insert_barrier(ferry_stream *stream,
                                                               ferry_hsa_signal *signal);
 
-/** Reads the value without waiting. If its work has faulted, that is reported, and it becomes -1.
- */
+/** Reads the value without waiting. A fault of its work is reported, and makes it -1. */
 FERRY_API FERRY_CHECKED ferry_status ferry_hsa_signal_load(ferry_hsa_signal *self, int64_t *out);
 
 /** Sets the value. Work that is still pending lowers the new one. */

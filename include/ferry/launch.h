@@ -130,13 +130,12 @@ FERRY_API FERRY_CHECKED ferry_status ferry_launch_configured(const ferry_configu
  */
 #define FERRY_GRID(...) FERRY_GRID_(__VA_ARGS__, )
 
-/** ferry_forall(), and then any other members: FERRY_FORALL(n, .block.x = 128, .stream = stream).
- */
+/** ferry_forall(), and then any other members: FERRY_FORALL(n, .block.x = 128). */
 #define FERRY_FORALL(...) FERRY_FORALL_(__VA_ARGS__, )
 
-/** An argument from a number of the parameter's own width, memory, an array, a pointer or a
- * ferry_arg. */
 /* clang-format off */
+
+/** An argument from a number of the parameter's width, memory, an array, a pointer or an arg. */
 #define FERRY_ARG(x)                                                                      \
     _Generic((x),                                                                         \
         bool: ferry_arg_bool_, char: ferry_arg_char_,                                     \

@@ -109,8 +109,7 @@ FERRY_API ferry_context *ferry_memory_context(const ferry_memory *self);
 /** True for device, mapped and managed memory. */
 FERRY_API bool ferry_is_device_memory(const ferry_memory *memory);
 
-/** The address on the host; NULL for memory that lives on the device alone, or has been unpinned.
- */
+/** The address on the host; NULL for memory that is on the device alone, or was unpinned. */
 FERRY_API void *ferry_host_pointer(const ferry_memory *memory);
 
 /**

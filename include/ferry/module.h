@@ -111,8 +111,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_function_attribute(const ferry_functi
 FERRY_API FERRY_CHECKED ferry_status ferry_function_cache_config(ferry_function *self,
                                                                  ferry_cache_preference preference);
 
-/** Prefers this percentage of on-chip memory as shared memory; -1 for the default. Or ValueError.
- */
+/** Prefers this percentage of on-chip memory as shared, or -1 for the default. Or ValueError. */
 FERRY_API FERRY_CHECKED ferry_status ferry_function_set_shared_memory_carveout(ferry_function *self,
                                                                                int percent);
 

@@ -91,8 +91,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_load_once(const void *image, s
 /** The kernel's plain name. */
 FERRY_API const char *ferry_kernel_name(const ferry_kernel *self);
 
-/** One of its signatures, counted from 0, as text that is cut short at 1 KiB; NULL past the last.
- */
+/** One of its signatures, counted from 0, as text of at most 1 KiB; NULL past the last. */
 FERRY_API const char *ferry_kernel_signature(const ferry_kernel *self, size_t index);
 
 /**

@@ -120,8 +120,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_event_create(ferry_context *context, 
 /** Makes the event stand for the work queued so far. Does not wait. NULL is the default stream. */
 FERRY_API FERRY_CHECKED ferry_status ferry_event_record(ferry_event *self, ferry_stream *stream);
 
-/** Makes later work on a stream of any device wait for the latest record. The host does not wait.
- */
+/** Makes later work on a stream of any device wait for the latest record. Does not wait. */
 FERRY_API FERRY_CHECKED ferry_status ferry_event_wait(ferry_event *self, ferry_stream *stream);
 
 /** Waits for the latest record, and reports a kernel's fault. */

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 Host = NDArray[Any]
 
-READ_ONLY, ALIGNED, C_CONTIGUOUS, F_CONTIGUOUS = 1, 2, 4, 8
+READ_ONLY, ALIGNED, C_CONTIGUOUS, F_CONTIGUOUS = 1, 1 << 8, 1 << 9, 1 << 10
 ORDERS = {"C": 0, "F": 1 << 16, "A": 2 << 16, "K": 3 << 16}
 ALLOW_COPY = 1 << 18
 SEED = int(os.environ.get("FERRY_TEST_SEED", "1"), 0)

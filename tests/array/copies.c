@@ -74,6 +74,8 @@ KEEPING_TEST(a_c_array_goes_up_in_one_call)
     double wrong[3];
     CK_FAILS(ferry_download(device, wrong, sizeof wrong, NULL), FERRY_VALUE_ERROR,
              "12 bytes, not 24");
+    char names[2][8] = {"one", "two"};
+    CK_FAILS(ferry_upload(FERRY_C_ARRAY(names), NULL, &device), FERRY_TYPE_ERROR, "dtype");
 }
 
 KEEPING_TEST(a_broadcast_array_stores_only_its_core)

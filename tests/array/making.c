@@ -92,6 +92,8 @@ KEEPING_TEST(impossible_arrays_are_refused)
              "C or F");
     CK_FAILS(ferry_host_array(0, NULL, ferry_int8, NULL, FERRY_SHAREABLE, &out), FERRY_VALUE_ERROR,
              "flags");
+    CK_FAILS(ferry_pinned_array(0, NULL, ferry_int8, NULL, FERRY_C_CONTIGUOUS, &out),
+             FERRY_VALUE_ERROR, "flags");
     CK_FAILS(ferry_device_array(0, NULL, ferry_int8, NULL, 0, (ferry_stream *)ferry_int8, &out),
              FERRY_TYPE_ERROR, "a stream");
     CK_FAILS(ferry_device_array(FERRY_SHAPE(huge, huge), ferry_int8, NULL, 0, NULL, &out),
