@@ -9,7 +9,6 @@ static _Atomic(CUcontext) primaries[FY_MAX_DEVICES];
 static bool kills_context(CUresult result)
 {
     switch ((int)result) {
-    case 214: /* ECC_UNCORRECTABLE */
     case 226: /* CONTAINED */
     case 700: /* ILLEGAL_ADDRESS */
     case 702: /* LAUNCH_TIMEOUT */
