@@ -44,6 +44,18 @@ TEST(lanes_meet_at_a_barrier_or_shuffle_from_different_places)
     CK_WORDS(bench, 64, i ^ 1);
 }
 
+TEST(a_shuffle_or_vote_without_a_mask_takes_the_lanes_that_are_there)
+{
+    RIG(bench);
+    CK_OK(rig_run(&bench,
+                  ".version 6.0 .target sm_52 .address_size 64\n" KERNEL(
+                      "setp.ge.u32 %p1, %t, 8; @%p1 bra end; shfl.bfly.b32 %r1, %t, 1, 31; "
+                      "vote.ballot.b32 %r2, !%p1;"
+                      "mad.lo.u32 %r1, %r1, 256, %r2; st.u32 [%own], %r1; end: bar.sync 0;"),
+                  1, 32));
+    CK_WORDS(bench, 32, i < 8 ? (i ^ 1) << 8 | 0xFF : 0);
+}
+
 TEST(a_producer_arrives_without_waiting_for_its_consumer)
 {
     RIG(bench);

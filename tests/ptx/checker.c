@@ -11,7 +11,7 @@ static const struct {
     {DECLARATIONS KERNEL("ld.u32 %r1, [0];"),
      "a read of 4 bytes at address 0x0 is outside every allocation ("},
     {DECLARATIONS KERNEL("st.global.u8 [%out+16384], 1;"),
-     "a write of 1 bytes at address 0x100004000 is outside every allocation, 0 bytes after the one "
+     "a write of 1 byte at address 0x100004000 is outside every allocation, 0 bytes after the one "
      "of 16384 bytes at 0x100000000"},
     {DECLARATIONS KERNEL("st.global.u32 [%out+-4], 1;"), "at address 0xfffffffc is outside every"},
     {DECLARATIONS KERNEL("ld.global.u32 %r1, [g+4];"), "ends outside the allocation of 6 bytes"},

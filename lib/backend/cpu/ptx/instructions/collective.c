@@ -38,7 +38,8 @@ void fy_ptx_settle_collectives(fy_ptx_warp *warp)
             fy_ptx_resume(warp, fy_ptx_split(warp, path, path->lanes & warp->released));
 }
 
-/* The value is the first operand that is read, and the mask of lanes the last. */
+/* The value is the first operand that is read, and the mask of lanes the last. The forms without
+ * .sync, which targets before sm_70 have, take the lanes that are there. */
 static void offer(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
                   uint32_t mask)
 {
@@ -47,9 +48,10 @@ static void offer(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_opera
         fy_ptx_read(warp, &operands[strspn(form->row->operands, "drq|")], scratch[0]);
     const uint64_t *members =
         fy_ptx_read(warp, &operands[warp->instruction->operand_count - 1], scratch[1]);
+    bool has_mask = strstr(form->row->modifiers, "sync");
     FY_PTX_EACH_LANE (lane, mask) {
         warp->offered[lane] = values[lane];
-        warp->members[lane] = (uint32_t)members[lane];
+        warp->members[lane] = has_mask ? (uint32_t)members[lane] : mask;
     }
     fy_ptx_split(warp, warp->path, mask)->state = FY_PTX_COLLECTING;
     fy_ptx_settle_collectives(warp);
@@ -194,6 +196,14 @@ const fy_ptx_row fy_ptx_collective_rows[] = {
     {"vote", "sync any pred", "qpu", .execute = offer, .resume = vote_any},
     {"vote", "sync uni pred", "qpu", .execute = offer, .resume = vote_uniform},
     {"vote", "sync ballot b32", "dpu", .execute = offer, .resume = vote_ballot},
+    {"shfl", "up b32", "d|auu", .execute = offer, .resume = shuffle_up},
+    {"shfl", "down b32", "d|auu", .execute = offer, .resume = shuffle_down},
+    {"shfl", "bfly b32", "d|auu", .execute = offer, .resume = shuffle_butterfly},
+    {"shfl", "idx b32", "d|auu", .execute = offer, .resume = shuffle_indexed},
+    {"vote", "all pred", "qp", .execute = offer, .resume = vote_all},
+    {"vote", "any pred", "qp", .execute = offer, .resume = vote_any},
+    {"vote", "uni pred", "qp", .execute = offer, .resume = vote_uniform},
+    {"vote", "ballot b32", "dp", .execute = offer, .resume = vote_ballot},
     {"match", "any sync b32|b64", "rau", .execute = offer, .resume = match_any},
     {"match", "all sync b32|b64", "r|au", .execute = offer, .resume = match_all},
     {"redux", "sync add|min|max u32|s32", "dau", .execute = offer, .resume = reduce},

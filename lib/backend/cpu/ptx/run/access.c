@@ -107,8 +107,9 @@ static __attribute__((cold)) bool refuse(fy_ptx_warp *warp, unsigned lane, uint6
         (void)snprintf(reason, sizeof reason,
                        "ends outside the allocation of %zu bytes at 0x%" PRIx64, region->size,
                        region->base);
-    fy_ptx_fault(warp, lane, "a %s of %u bytes at address 0x%" PRIx64 " %s",
-                 access->writes ? "write" : "read", access->size, address, reason);
+    fy_ptx_fault(warp, lane, "a %s of %u byte%s at address 0x%" PRIx64 " %s",
+                 access->writes ? "write" : "read", access->size, access->size == 1 ? "" : "s",
+                 address, reason);
     return false;
 }
 

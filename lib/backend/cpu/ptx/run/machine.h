@@ -31,7 +31,7 @@ enum {
 #define FY_PTX_EACH_LANE(lane, mask)                                   \
     for (uint32_t lane##_rest = (mask), lane = 0;                      \
          lane##_rest && (lane = fy_ptx_first_lane(lane##_rest), true); \
-         lane##_rest &= lane##_rest - 1) /* NOLINT(bugprone-macro-parentheses) */
+         lane##_rest &= lane##_rest - 1)
 
 static inline unsigned fy_ptx_first_lane(uint32_t mask)
 {
