@@ -10,3 +10,4 @@ dist_doc_DATA += docs/kernels.md
 dist_doc_DATA += docs/modules.md
 dist_doc_DATA += docs/transfers.md
 dist_doc_DATA += docs/interpreter.md
+dist_doc_DATA += docs/limits.md
