@@ -1,4 +1,4 @@
-# Adds up the counts in the test logs named as arguments, and names the back ends that they ran on.
+# Adds up the counts in the logs named as arguments, and repeats the back ends that they open with.
 # A log without counts is one test. A missing log, or a failure that counted none, is one failure.
 
 function add_log(path,    line, word, verdict, counted, passes, failures, skips) {
@@ -7,10 +7,9 @@ function add_log(path,    line, word, verdict, counted, passes, failures, skips)
         if (line ~ /^[0-9]+ passed, [0-9]+ failed, [0-9]+ skipped$/) {
             counted = 1
             passes = word[1]; failures = word[3]; skips = word[5]
-        } else if (line ~ /^back end: / && !(line in seen)) {
-            seen[line]
-            print line
         }
+        if (verdict == "" && line ~ /^back end: / && !seen[line]++)
+            print line
         verdict = word[1] # Automake ends each log with PASS, SKIP or FAIL
     }
     close(path)
