@@ -8,12 +8,15 @@
 #include "base/arithmetic.h"
 #include "layout/convert.h"
 
+/* The judge runs on one thread, and would take most of a suite's time under ThreadSanitizer. */
+#define UNWATCHED __attribute__((no_sanitize("thread")))
+
 int64_t random_below(uint64_t *state, int64_t limit)
 {
     return (int64_t)(test_random(state) % (uint64_t)limit);
 }
 
-void random_bytes(uint64_t *state, void *bytes, size_t size)
+UNWATCHED void random_bytes(uint64_t *state, void *bytes, size_t size)
 {
     uint64_t word = test_random(state) | 1;
     size_t done = 0;
@@ -112,7 +115,7 @@ trial random_trial(uint64_t *state, fy_purpose purpose, int64_t bytes)
     return self;
 }
 
-char *trial_source(uint64_t *state, const trial *self)
+UNWATCHED char *trial_source(uint64_t *state, const trial *self)
 {
     char *buffer = random_buffer(state, self->src.size);
     if (self->purpose == FY_TO_CAST && self->src.type >= FY_FLOAT16)
@@ -139,7 +142,7 @@ int64_t trial_elements(const trial *self)
     return count;
 }
 
-static void run_from_axis(const trial *self, int axis, char *dst, const char *src)
+UNWATCHED static void run_from_axis(const trial *self, int axis, char *dst, const char *src)
 {
     if (axis < self->ndim)
         for (int64_t i = 0; i < self->shape[axis]; i++)
@@ -148,7 +151,8 @@ static void run_from_axis(const trial *self, int axis, char *dst, const char *sr
     else if (self->purpose == FY_TO_CAST)
         fy_convert(dst, self->dst.type, src, self->src.type);
     else
-        memcpy(dst, src, (size_t)self->dst.item);
+        for (int64_t i = 0; i < self->dst.item; i++)
+            dst[i] = src[i];
 }
 
 void trial_run_naively(const trial *self, char *dst, const char *src)
