@@ -38,8 +38,7 @@ static int choose_lanes(const fy_packing *packing)
 /*
  * The bus is slow to read or write a line that sits in a core's own cache. So an upload packs with
  * stores that bypass it, and a download pushes each slot out after reading it, if it has cores to
- * spare for that. A download of middling size gets the same effect for nothing: its own writes
- * evict the slots, and the shared cache holds the result.
+ * spare for that.
  */
 static fy_caching choose_caching(const fy_packing *packing, int lanes)
 {
@@ -47,8 +46,7 @@ static fy_caching choose_caching(const fy_packing *packing, int lanes)
         return FY_BYPASS_CACHE;
     if (lanes < MANY_LANES)
         return packing->size <= MIB ? FY_THROUGH_CACHE : FY_BYPASS_CACHE;
-    bool middling = packing->size >= 12 * (int64_t)MIB && packing->size <= 32 * (int64_t)MIB;
-    return middling ? FY_THROUGH_CACHE : FY_BYPASS_AND_DEMOTE;
+    return FY_BYPASS_AND_DEMOTE;
 }
 
 fy_pace fy_choose_pace(const fy_packing *packing)
