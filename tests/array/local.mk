@@ -5,6 +5,7 @@ tests_array_arrays_SOURCES = $(array_test_support)
 tests_array_arrays_SOURCES += tests/array/copies.c
 tests_array_arrays_SOURCES += tests/array/dtypes.c
 tests_array_arrays_SOURCES += tests/array/elements.c
+tests_array_arrays_SOURCES += tests/array/exhaustive.c
 tests_array_arrays_SOURCES += tests/array/files.c
 tests_array_arrays_SOURCES += tests/array/helpers.c
 tests_array_arrays_SOURCES += tests/array/making.c

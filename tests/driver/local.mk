@@ -2,6 +2,7 @@ check_suites += tests/driver/driver
 tests_driver_driver_SOURCES = tests/driver/common.h
 tests_driver_driver_SOURCES += tests/driver/devices.c
 tests_driver_driver_SOURCES += tests/driver/ipc.c
+tests_driver_driver_SOURCES += tests/driver/lifetimes.c
 tests_driver_driver_SOURCES += tests/driver/manager.c
 tests_driver_driver_SOURCES += tests/driver/memory.c
 tests_driver_driver_SOURCES += tests/driver/pools.c

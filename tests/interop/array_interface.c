@@ -145,3 +145,16 @@ TEST(a_host_array_has_no_interface)
     CK_OK(ferry_zeros(FERRY_SHAPE(1), ferry_int8, &host));
     CK_FAILS(ferry_to_cuda_array_interface(host, &description), FERRY_TYPE_ERROR, "device array");
 }
+
+TEST(an_empty_array_is_described_with_no_address)
+{
+    FERRY_AUTO ferry_array *empty = NULL;
+    FERRY_AUTO ferry_array *back = NULL;
+    ferry_cuda_array_interface description;
+    CK_OK(ferry_device_array(FERRY_SHAPE(0), ferry_float32, NULL, 0, NULL, &empty));
+    CK_OK(ferry_to_cuda_array_interface(empty, &description));
+    ck_assert_ptr_null(description.data);
+    CK_OK(ferry_from_cuda_array_interface(&description, 0, NULL, NULL, NULL, &back));
+    ck_assert(ferry_is_cuda_ndarray(back));
+    ck_assert_int_eq(ferry_array_shape(back)[0], 0);
+}

@@ -289,3 +289,49 @@ TEST(what_is_no_argument_is_refused)
     ck_assert_ptr_null(ferry_kernel_name(NULL));
     ck_assert_ptr_null(ferry_kernel_signature(NULL, 0));
 }
+
+/* Whether kernels for C and for F order take a view of a 4 x 6 array, or of its transpose. */
+static const struct {
+    bool transposed;
+    const char *index;
+    bool c, f;
+} views[] = {
+    {false, "1", true, true},    {true, ":, 1", true, true},    {false, ":", true, false},
+    {true, ":", false, true},    {false, ":, 1", false, false}, {true, "1", false, false},
+    {false, "1:3", true, false}, {true, ":, 1:3", false, true}, {false, ":, 1:3", false, false},
+    {true, "1:3", false, false},
+};
+
+static bool takes(const char *layout, const ferry_array *array)
+{
+    char signature[64];
+    snprintf(signature, sizeof signature, "int32[::1], float32[%s]", layout);
+    FERRY_AUTO ferry_kernel *add = exported("arguments", "add");
+    FERRY_AUTO ferry_kernel *describe = NULL;
+    FERRY_AUTO ferry_array *out = uploaded((int32_t[5]){0}, ferry_int32, FERRY_SHAPE(5));
+    CK_OK(ferry_kernel_load(export_path("arguments"), "describe", signature, &describe));
+    ferry_status status = ferry_array_ndim(array) == 1
+                              ? FERRY_CALL(add, ONE_THREAD, array, array, array)
+                              : FERRY_CALL(describe, ONE_THREAD, out, array);
+    ck_assert(status == FERRY_OK || status == FERRY_TYPE_ERROR);
+    return status == FERRY_OK;
+}
+
+TEST(a_view_s_layout_decides_which_signatures_take_it)
+{
+    FERRY_AUTO ferry_array *table = uploaded((float[24]){0}, ferry_float32, FERRY_SHAPE(4, 6));
+    FERRY_AUTO ferry_array *turned = NULL;
+    CK_OK(ferry_array_transpose(table, 0, NULL, &turned));
+    for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
+        FERRY_AUTO ferry_array *view =
+            indexed(views[i].transposed ? turned : table, views[i].index);
+        ck_assert_int_eq(takes(":, ::1", view), views[i].c);
+        ck_assert_int_eq(takes("::1, :", view), views[i].f);
+    }
+    FERRY_AUTO ferry_array *row = indexed(table, "0");
+    FERRY_AUTO ferry_array *repeated = NULL;
+    FERRY_AUTO ferry_array *writable = NULL;
+    CK_OK(ferry_array_broadcast_to(row, FERRY_SHAPE(4, 6), &repeated));
+    CK_OK(ferry_from_array_like(repeated, NULL, NULL, &writable));
+    ck_assert(!takes(":, ::1", writable) && !takes("::1, :", writable));
+}

@@ -18,3 +18,6 @@ check_scripts += tests/numba/test_header.py
 EXTRA_DIST += tests/numba/exporting.py
 EXTRA_DIST += tests/numba/exports
 EXTRA_DIST += tests/numba/recorded
+
+check_scripts += tests/parity.sh
+EXTRA_DIST += tests/parity.txt
