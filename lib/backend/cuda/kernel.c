@@ -120,16 +120,48 @@ ferry_status fy_cuda_occupancy(const fy_kernel *kernel, int threads, size_t shar
                         kernel->handle, threads, shared);
 }
 
-ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
+static CUresult launch_here(CUstream stream, CUfunction function, const fy_launch *launch)
 {
-    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
     const unsigned *grid = launch->grid;
     const unsigned *block = launch->block;
     if (launch->cooperative)
-        return FY_CUDA_CALL(on->engine, LaunchCooperativeKernel, kernel->handle, grid[0], grid[1],
-                            grid[2], block[0], block[1], block[2], launch->shared, on->stream,
-                            launch->values);
-    return FY_CUDA_CALL(on->engine, LaunchKernel, kernel->handle, grid[0], grid[1], grid[2],
-                        block[0], block[1], block[2], launch->shared, on->stream, launch->values,
-                        NULL);
+        return fy_cuda.LaunchCooperativeKernel(function, grid[0], grid[1], grid[2], block[0],
+                                               block[1], block[2], launch->shared, stream,
+                                               launch->values);
+    return fy_cuda.LaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                launch->shared, stream, launch->values, NULL);
+}
+
+/*
+ * A push and a pop would be a large part of what ferry adds to a launch. They are not needed if the
+ * context is current already. Nor are they if none is, with a driver that takes the context from
+ * the stream; that is not promised for a CUfunction, so the first refusal ends the attempts.
+ */
+static bool launches_without_push(const fy_cuda_queue *on, CUfunction function,
+                                  const fy_launch *launch, CUresult *result)
+{
+    static atomic_bool refused;
+    CUcontext current = NULL;
+    if (on->engine->fault != CUDA_SUCCESS || fy_cuda.CtxGetCurrent(&current) != CUDA_SUCCESS)
+        return false;
+    bool is_default = on->kind == FY_QUEUE_LEGACY || on->kind == FY_QUEUE_PER_THREAD;
+    if (current ? current != on->engine->context : is_default || refused)
+        return false;
+    *result = launch_here(on->stream, function, launch);
+    if (current || (*result != CUDA_ERROR_INVALID_CONTEXT && *result != CUDA_ERROR_INVALID_HANDLE))
+        return true;
+    refused = true;
+    return false;
+}
+
+ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
+{
+    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
+    const char *call = launch->cooperative ? "cuLaunchCooperativeKernel" : "cuLaunchKernel";
+    CUresult result = CUDA_SUCCESS;
+    if (launches_without_push(on, kernel->handle, launch, &result))
+        return fy_cuda_report(on->engine, call, result);
+    if (!fy_cuda_enter(on->engine))
+        return FERRY_CUDA_API_ERROR;
+    return fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel->handle, launch));
 }

@@ -119,13 +119,20 @@ static ferry_status check_size(const ferry_arg *arg, size_t expected)
 ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *function, size_t count,
                                const ferry_arg *args)
 {
-    const fy_kernel *kernel = &function->entry->kernel;
+    const uint32_t *sizes = function->entry->kernel.parameter_sizes;
     const ferry_context *context = function->module->context;
+    void **values = self->values;
     self->resources[self->resource_count++] = &function->module->resource;
     for (size_t i = 0; i < count; i++) {
-        ferry_status status = bind(self, i, &args[i], context);
-        if (status == FERRY_OK && kernel->parameter_sizes)
-            status = check_size(&args[i], kernel->parameter_sizes[i]);
+        const ferry_arg *arg = &args[i];
+        /* Six in seven of Numba's arguments are such scalars. */
+        values[i] = (void *)arg->as.scalar;
+        if (sizes && arg->tag == FERRY_SCALAR_ARG && arg->size == sizes[i] &&
+            arg->size <= sizeof arg->as.scalar)
+            continue;
+        ferry_status status = bind(self, i, arg, context);
+        if (status == FERRY_OK && sizes)
+            status = check_size(arg, sizes[i]);
         if (status != FERRY_OK)
             return FY_FAIL(status, "argument %zu of %s: %s", i, function->entry->name, fy_cause());
     }
