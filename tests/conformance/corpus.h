@@ -38,7 +38,7 @@ typedef struct {
 } corpus_kernel;
 
 enum {
-    CORPUS_KERNELS = 55
+    CORPUS_KERNELS = 62
 };
 extern const corpus_kernel corpus[CORPUS_KERNELS];
 

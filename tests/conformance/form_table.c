@@ -50,13 +50,14 @@ static tolerance parse_bounds(char *words)
 {
     tolerance bounds = {0};
     for (char *rest, *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        double number = strtod(rest, &rest);
-        if (strcmp(word, "ulp") == 0)
-            bounds.ulp = (unsigned)number;
+        if (strcmp(word, "any_nan") == 0)
+            bounds.any_nan = true;
+        else if (strcmp(word, "ulp") == 0)
+            bounds.ulp = (unsigned)strtod(rest, &rest);
         else if (strcmp(word, "relative") == 0)
-            bounds.relative = exp2(number);
+            bounds.relative = exp2(strtod(rest, &rest));
         else if (strcmp(word, "absolute") == 0)
-            bounds.absolute = exp2(number);
+            bounds.absolute = exp2(strtod(rest, &rest));
         else
             give_up("no bound is named \"%s\"", word);
     }

@@ -91,6 +91,17 @@ static uint64_t within_fifty_turns(uint64_t value)
     return float_below(value, 0x439d1463);
 }
 
+/* A few steps from 1, and from the least normal number, with either sign. */
+static uint64_t near_one(uint64_t value)
+{
+    return (value & 0x80000000) | (0x3f800000 - 4 + scrambled(value) % 8);
+}
+
+static uint64_t near_least(uint64_t value)
+{
+    return (value & 0x80000000) | (0x00800000 + scrambled(value) % 3);
+}
+
 static const operand_type types[] = {
     {"pred", 1, 32, 0, as_bit},
     {"s8", 16, 16, 0, NULL},
@@ -119,6 +130,8 @@ static const operand_type types[] = {
     {"position", 32, 32, 0, as_position},
     {"segment", 32, 32, 0, as_segment},
     {"rare", 32, 32, 0, as_rare},
+    {"near_one", 32, 32, 23, near_one},
+    {"near_least", 32, 32, 23, near_least},
     {"turn", 32, 32, 23, within_one_turn},
     {"turns", 32, 32, 23, within_fifty_turns},
 };

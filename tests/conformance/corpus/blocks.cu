@@ -187,3 +187,20 @@ KERNEL grid_sync_after_return(unsigned *out, const unsigned *in)
     cg::this_grid().sync();
     out[count + me] = out[count - 1 - me];
 }
+
+// Tiles of two warps meet in shared memory that the driver reserves.
+KERNEL wide_tiles(unsigned *out, const unsigned *in)
+{
+    const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    const unsigned value = in[thread_index()];
+    out[thread_index()] = tile.shfl(value, 45) + tile.any(value % 64 == 0);
+}
+
+// The compiler moves the unlikely branch to the end, yet the lanes meet again after it.
+KERNEL reconvergence(unsigned *out, const unsigned *in)
+{
+    const unsigned value = in[thread_index()];
+    if (__builtin_expect(value % 8 == 0, 0))
+        atomicAdd(out + 512 + value / 8 % 4, __popc(__activemask()));
+    out[thread_index()] = __activemask();
+}

@@ -22,11 +22,12 @@ CAPABILITY = (7, 5)
 # The name in ptx/ is the source's, then the major version of nvcc, then the variant.
 BUILDS = {
     "blocks-13": "-arch=compute_90",
-    "blocks-12": "-arch=compute_70",
+    "blocks-12": "-arch=compute_80",
     "language-13": "-arch=compute_75",
     "language-12-lineinfo": "-arch=compute_60 -lineinfo",
     "language-13-debug": "-arch=compute_75 -G",
     "library-13": "-arch=compute_80",
+    "products-13": "-arch=compute_75",
     "printing-13": "-arch=compute_75",
     "printing-12-debug": "-arch=compute_75 -G",
     "maths-13": "-arch=compute_75",
@@ -48,7 +49,15 @@ def compile_all(nvcc_13: str, nvcc_12: str) -> None:
     for name, options in BUILDS.items():
         source, version = name.split("-")[:2]
         nvcc = nvcc_13 if version == "13" else nvcc_12
-        command = [nvcc, "-ptx", "-w", *options.split(), f"{source}.cu", "-o", "module.ptx"]
+        command = [
+            nvcc,
+            "-ptx",
+            "-Wno-deprecated-gpu-targets",
+            *options.split(),
+            f"{source}.cu",
+            "-o",
+            "module.ptx",
+        ]
         subprocess.run(command, check=True)
         save(name, Path("module.ptx").read_text())
 

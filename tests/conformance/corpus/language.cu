@@ -192,3 +192,22 @@ KERNEL stack_machine(int *out, const unsigned *in)
     }
     out[thread_index()] = stack[depth - 1] + depth;
 }
+
+struct Link {
+    Link *next;
+    unsigned digit;
+};
+
+KERNEL heap_list(unsigned *out, const unsigned *in)
+{
+    Link *head = nullptr;
+    for (unsigned rest = in [thread_index()] % 100000; rest; rest /= 10)
+        head = new Link{head, rest % 10};
+    unsigned digest = 0;
+    while (Link *first = head) {
+        digest = digest * 16 + first->digit;
+        head = first->next;
+        delete first;
+    }
+    out[thread_index()] = digest;
+}

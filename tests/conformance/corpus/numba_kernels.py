@@ -254,3 +254,13 @@ def printing(out: Array, source: Array) -> None:
     for index in range(3):
         out[index] = source[index] * 1000
         print("item", index, source[index], float32(source[index]), out[index], out[index] > 0)
+
+
+@kernel(float64, float64)
+def lorenz_orbit(out: Array, source: Array) -> None:
+    """Chaotic, so a sum that is fused on one back end and not on the other shows in every bit."""
+    me = cuda.grid(1)
+    x, y, z = source[me], source[me ^ 1], 20 + source[me ^ 2]
+    for _ in range(source.size // 4):
+        x, y, z = x + 0.1 * (y - x), y + 0.01 * (x * (28 - z) - y), z + 0.01 * (x * y - 8 / 3 * z)
+    out[me] = x * y - z * z
