@@ -25,7 +25,7 @@ enum {
 };
 
 /* Kind 0 is allocations on the CPU back end. */
-void sweep(int kind, scenario self);
+void sweep(int which, scenario self);
 
 /* The name of the back end that is being swept. */
 const char *swept_backend(void);

@@ -137,7 +137,7 @@ static const char *build(const char *options, const char *input, const char *out
     const char *path = test_temp_path(output);
     snprintf(command, sizeof command, "%s -arch=sm_%d%d %s -o '%s' '%s/%s'", nvcc, major, minor,
              options, path, test_source_path("tests/launch"), input);
-    ck_assert_int_eq(system(command), 0);
+    ck_assert_int_eq(system(command), 0); /* NOLINT(cert-env33-c): NVCC may hold options */
     return path;
 }
 

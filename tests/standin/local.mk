@@ -1,3 +1,4 @@
+EXTRA_DIST += tests/standin/.clang-tidy
 EXTRA_DIST += tests/standin/exports.map
 .PHONY: check-standin
 support_sources += tests/standin/controls.h

@@ -39,6 +39,7 @@ static ferry_status launch_with(fy_arguments *room, const ferry_function *functi
         status = enqueue(function, launch, stream, room);
     for (size_t i = 0; i < room->found_count; i++)
         ferry_release(room->found[i]);
+    launch->values = NULL;
     return status;
 }
 
