@@ -8,7 +8,7 @@
 
 enum {
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
-    NARROW_TILE_BYTES = 16384, /* spanned by a tile that is gone over once for each column */
+    NARROW_TILE_BYTES = 32768, /* spanned by a tile that is gone over once for each column */
     SHARE_BYTES = 256 * 1024,  /* what a thread takes at a time, and the largest tile */
     THREAD_BYTES = 512 * 1024  /* the least work that pays for another thread */
 };
@@ -55,6 +55,17 @@ static void add_level(walk *self, fy_axis axis, int64_t step)
     self->tiles *= count;
 }
 
+static int64_t choose_width(int64_t run, fy_axis rows, fy_axis columns, bool crossed)
+{
+    int64_t width = SHARE_BYTES / run;
+    if (crossed) {
+        /* Few rows leave room for longer ones. */
+        int64_t room = FY_CROSSED_TILE_BYTES / run / rows.extent / 16 * 16;
+        width = FY_MAX(CROSSED_ROW_BYTES / run, room);
+    }
+    return FY_MAX(1, FY_MIN(width, columns.extent));
+}
+
 static void lay_out(walk *self, const fy_plan *plan)
 {
     const fy_axis single = {1, 0, 0};
@@ -63,21 +74,13 @@ static void lay_out(walk *self, const fy_plan *plan)
     fy_axis rows = row_axis >= 0 ? plan->axes[row_axis] : single;
     fy_axis columns = plan->rank > 0 ? plan->axes[plan->rank - 1] : single;
 
-    int64_t grain = self->visitor->grain, run = plan->run, tile_bytes = SHARE_BYTES;
+    int64_t grain = self->visitor->grain, run = plan->run;
     if (run > SHARE_BYTES && !self->visitor->alone)
         run = FY_MAX(SHARE_BYTES / grain, 1) * grain;
-    int64_t width = SHARE_BYTES / run;
-    if (crossing >= 0) {
-        /* Few rows leave room for longer ones. */
-        tile_bytes = FY_CROSSED_TILE_BYTES;
-        width = FY_MAX(CROSSED_ROW_BYTES / run, tile_bytes / run / rows.extent / 16 * 16);
-    } else if (columns.extent < 8) {
-        tile_bytes = NARROW_TILE_BYTES;
-    }
-    width = FY_MAX(1, FY_MIN(width, columns.extent));
-    int64_t height = tile_bytes / (width * run);
-    if (crossing < 0 && columns.extent < 8)
-        height = tile_bytes / FY_MAX(FY_MAX(rows.dst_stride, llabs(rows.src_stride)), 1);
+    int64_t width = choose_width(run, rows, columns, crossing >= 0);
+    int64_t height = (crossing >= 0 ? FY_CROSSED_TILE_BYTES : SHARE_BYTES) / (width * run);
+    if (crossing < 0 && row_axis >= 0 && columns.extent < 8)
+        height = NARROW_TILE_BYTES / (rows.dst_stride + llabs(rows.src_stride));
 
     self->crossed = crossing >= 0;
     self->depth = 0;
