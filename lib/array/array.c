@@ -24,6 +24,7 @@ ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, fe
     fy_object_init(&self->object, &fy_array_class);
     self->storage = *storage;
     self->ndim = ndim;
+    atomic_init(&self->known_flags, 0);
     bool empty = false;
     for (int i = 0; i < ndim; i++) {
         self->axes[i] = layout->shape[i];
@@ -111,14 +112,25 @@ static bool is_aligned(const ferry_array *self)
     return (bits & (self->storage.dtype->alignment - 1)) == 0 || fy_axes_are_empty(axes);
 }
 
-unsigned ferry_array_flags(const ferry_array *self)
+__attribute__((noinline)) static unsigned find_flags(const ferry_array *self)
 {
-    if (!is_array(self))
-        return 0;
     return (self->storage.read_only ? FERRY_READ_ONLY : 0) |
            (is_aligned(self) ? FERRY_ALIGNED : 0) |
            (is_contiguous(self, FERRY_ORDER_C) ? FERRY_C_CONTIGUOUS : 0) |
            (is_contiguous(self, FERRY_ORDER_F) ? FERRY_F_CONTIGUOUS : 0);
+}
+
+unsigned ferry_array_flags(const ferry_array *self)
+{
+    const unsigned known = 1U << 31;
+    if (!is_array(self))
+        return 0;
+    unsigned flags = atomic_load_explicit(&self->known_flags, memory_order_relaxed);
+    if (!flags) {
+        flags = find_flags(self) | known;
+        atomic_store_explicit(&((ferry_array *)self)->known_flags, flags, memory_order_relaxed);
+    }
+    return flags & ~known;
 }
 
 bool ferry_is_cuda_ndarray(const void *object)
