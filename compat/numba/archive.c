@@ -1,5 +1,6 @@
 #include "compat/numba/archive.h"
 
+#include "base/alloc.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
 
@@ -47,7 +48,12 @@ static bool take_line(fy_span *rest, fy_keyword *keyword, fy_line *out)
         if (!fy_span_take(rest, " ") ||
             !(*field == 't' ? take_text(rest, text++) : fy_span_take_number(rest, number++)))
             return false;
-    return fy_span_take(rest, "\n");
+    /* Editors add and drop line feeds at the end of a file. */
+    if (*keyword != FY_END_LINE)
+        return fy_span_take(rest, "\n");
+    while (fy_span_take(rest, "\n"))
+        continue;
+    return true;
 }
 
 bool fy_is_archive(fy_span image)
@@ -72,9 +78,24 @@ static ferry_status take_version(fy_span image, fy_span *rest)
                        ferry_version(), FORMAT_VERSION);
     if (fy_span_take(rest, "\n"))
         return FERRY_OK;
-    return damaged(image, rest->data,
-                   fy_span_peek(*rest) == '\r' ? "its line ends have been converted"
-                                               : "the version does not end its line");
+    return damaged(image, rest->data, "the version does not end its line");
+}
+
+ferry_status fy_archive_restore_line_ends(fy_span *image, char **copy)
+{
+    const char *first = memchr(image->data, '\n', image->size);
+    if (!first || first == image->data || first[-1] != '\r')
+        return FERRY_OK;
+    char *text = fy_malloc(image->size);
+    if (!text)
+        return FERRY_MEMORY_ERROR;
+    size_t size = 0;
+    for (size_t i = 0; i < image->size; i++)
+        if (image->data[i] != '\r' || i + 1 == image->size || image->data[i + 1] != '\n')
+            text[size++] = image->data[i];
+    *copy = text;
+    *image = (fy_span){text, size};
+    return FERRY_OK;
 }
 
 ferry_status fy_archive_open(fy_span image, fy_span *lines)

@@ -25,6 +25,12 @@ typedef struct fy_line {
 
 bool fy_is_archive(fy_span image);
 
+/*
+ * Undoes a checkout on Windows, which the lengths of texts would not survive. If the first line
+ * ends in CR LF, `image` becomes a `copy` with plain line feeds, which the caller frees.
+ */
+FERRY_CHECKED ferry_status fy_archive_restore_line_ends(fy_span *image, char **copy);
+
 /* Checks a whole file, and gives the lines of its kernels, which the calls below can then read. */
 FERRY_CHECKED ferry_status fy_archive_open(fy_span image, fy_span *lines);
 

@@ -118,6 +118,8 @@ static ferry_status add_exported(search *self, const fy_line *heading, fy_span l
 
 static ferry_status load_export(search *self, fy_span image)
 {
+    FY_AUTO_FREE char *restored = NULL;
+    FERRY_TRY(fy_archive_restore_line_ends(&image, &restored));
     fy_span rest;
     FERRY_TRY(fy_archive_open(image, &rest));
     fy_span lines;
@@ -218,6 +220,9 @@ ferry_status ferry_kernel_load_image(const void *image, size_t size, const char 
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "a kernel's file must hold from 1 byte to 256 MiB, not %zu", size);
     fy_span bytes = without_padding((fy_span){image, size});
+    FERRY_TRY(fy_skip_byte_order_mark("the code", &bytes.data, &bytes.size));
+    if (bytes.size == 0)
+        return FY_FAIL(FERRY_VALUE_ERROR, "there is no code to load");
 
     FERRY_AUTO ferry_kernel *kernel = fy_object_new(&fy_kernel_class, sizeof *kernel);
     if (!kernel)

@@ -58,3 +58,20 @@ ferry_status fy_read_file(const char *path, size_t limit, char **data, size_t *s
     *size = used;
     return FERRY_OK;
 }
+
+static bool starts_with(const char *text, size_t size, const char *mark)
+{
+    return size >= strlen(mark) && strncmp(text, mark, strlen(mark)) == 0;
+}
+
+ferry_status fy_skip_byte_order_mark(const char *name, const char **text, size_t *size)
+{
+    static const char utf8[] = "\xef\xbb\xbf";
+    if (starts_with(*text, *size, "\xff\xfe") || starts_with(*text, *size, "\xfe\xff"))
+        return FY_FAIL(FERRY_VALUE_ERROR, "%s is UTF-16 text: save it as UTF-8", name);
+    if (starts_with(*text, *size, utf8)) {
+        *text += strlen(utf8);
+        *size -= strlen(utf8);
+    }
+    return FERRY_OK;
+}

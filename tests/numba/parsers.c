@@ -177,12 +177,12 @@ TEST(an_export_is_read_by_its_lengths_and_not_its_text)
 TEST(a_damaged_or_later_export_is_refused)
 {
     check_refusal(read_export, "ferry-kernels 2\nend\n", "is in format 2, and ferry 1.");
-    check_refusal(read_export, "ferry-kernels 1\r\nend\r\n", "line ends have been converted");
+    check_refusal(read_export, "ferry-kernels 1 end\n", "does not end its line");
     check_refusal(read_export, "ferry-kernels 1\nptx 1:a\nend\n", "belongs to no kernel");
     check_refusal(read_export, "ferry-kernels 1\nkernal 0: 0: 0:\nend\n", "at byte 16");
     check_refusal(read_export, "ferry-kernels 1\nkernel 99999999999:", "malformed");
     check_refusal(read_export, "ferry-kernels 1\nend\nend\n", "follows its end");
-    for (size_t size = 0; size < sizeof small_export - 1; size++) {
+    for (size_t size = 0; size < sizeof small_export - 2; size++) {
         fy_phrase phrase = {0};
         CK_FAILS(read_export((fy_span){small_export, size}, &phrase), FERRY_VALUE_ERROR, "damaged");
     }

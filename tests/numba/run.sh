@@ -64,6 +64,20 @@ echo "a kernel is chosen from an export"
 "$ferry" run "$exports/features.ferry" --entry linked --grid=1 --block=250 --out=scaled "$2" "$1"
 if cmp -s "$2" scaled/arg0.npy; then fail "nothing was scaled"; fi
 
+echo "files that have been through Windows give the same results"
+as_on_windows() {
+    printf '\357\273\277'
+    awk '{ printf "%s\r\n", $0 }' "$1"
+}
+as_on_windows "$exports/features.ferry" >windows.ferry
+"$ferry" run windows.ferry --entry linked --grid=1 --block=250 --out=windows "$2" "$1"
+cmp scaled/arg0.npy windows/arg0.npy
+as_on_windows copy.ptx >windows.ptx
+"$ferry" run windows.ptx --grid 1 --block 250 --out windows "$@"
+cmp "$2" windows/arg2.npy
+printf '\377\376.\0v\0' >wide.ptx
+refuses "is UTF-16 text: save it as UTF-8" "$ferry" run wide.ptx --grid 1 --block 1 --out refused
+
 echo "failures"
 saxpy=$recorded/saxpy/kernel.ptx
 refuses "tid=(5, 0, 0) ctaid=(1, 0, 0)" launch "$recorded/checked_root" refused

@@ -121,11 +121,14 @@ ferry_status fy_code_copy(const void *data, size_t size, ferry_code_kind kind, c
                           fy_code *out)
 {
     name = name ? name : "<input>";
-    if (is_text(kind))
-        size = strnlen(data, size);
-    FERRY_TRY(check(data, size, kind, name));
+    const char *bytes = data;
+    if (is_text(kind)) {
+        size = strnlen(bytes, size);
+        FERRY_TRY(fy_skip_byte_order_mark(name, &bytes, &size));
+    }
+    FERRY_TRY(check(bytes, size, kind, name));
 
-    fy_code code = {kind, fy_strdup(name), fy_strndup(data, size), size};
+    fy_code code = {kind, fy_strdup(name), fy_strndup(bytes, size), size};
     if (!code.name || !code.data) {
         fy_code_clear(&code);
         return FERRY_MEMORY_ERROR;
