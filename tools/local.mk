@@ -4,6 +4,8 @@ tools_ferry_SOURCES = tools/main.c
 tools_ferry_SOURCES += tools/commands.h
 tools_ferry_SOURCES += tools/info.c
 tools_ferry_SOURCES += tools/run.c
+tools_ferry_SOURCES += tools/run_arguments.c
+tools_ferry_SOURCES += tools/run_arguments.h
 
 noinst_PROGRAMS += tools/demo/demo
 tools_demo_demo_LDADD = libferry.la

@@ -10,6 +10,7 @@
 #include <ferry.h>
 
 #include "tools/commands.h"
+#include "tools/run_arguments.h"
 
 static const char usage[] =
     "usage: ferry run KERNEL_FILE [--entry NAME] [--signature TYPES] --grid X[,Y,Z]\n"
@@ -127,30 +128,6 @@ static bool parse_request(request *self, int argc, char **argv)
     return true;
 }
 
-/* A 0-d record is not one: the kernel gets its address, and may change it. */
-static bool is_scalar(const ferry_array *array)
-{
-    return ferry_array_ndim(array) == 0 &&
-           ferry_dtype_kind(ferry_array_dtype(array)) != FERRY_KIND_RECORD;
-}
-
-/* A kernel written in C or PTX takes a pointer for each array, and each scalar as it is. */
-static char *plain_signature(ferry_array *const *arrays, size_t count)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        fprintf(stream, is_scalar(arrays[i]) ? "dtype('%s')," : "voidptr,",
-                ferry_dtype_name(ferry_array_dtype(arrays[i])));
-    if (fclose(stream) == 0)
-        return text;
-    free(text);
-    return NULL;
-}
-
 /* The file up to its first NUL, or NULL if that cannot be read. */
 static char *read_text(const char *path)
 {
@@ -230,20 +207,20 @@ static bool save(const char *folder, size_t position, const ferry_array *array)
 
 static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *args)
 {
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count; i++)
         if (!succeeds(ferry_npy_load(self->paths[i], &arrays[i])))
             return false;
-        ferry_value item =
-            ferry_value_item(ferry_array_dtype(arrays[i]), ferry_array_data(arrays[i]));
-        args[i] = is_scalar(arrays[i]) ? ferry_kernel_arg_value(item, 0) : ferry_inout(arrays[i]);
-    }
     FERRY_AUTO ferry_kernel *kernel = NULL;
-    if (!load_kernel(self, arrays, &kernel) ||
-        !succeeds(ferry_kernel_call(kernel, self->config, self->count, args)) ||
+    if (!load_kernel(self, arrays, &kernel))
+        return false;
+    for (size_t i = 0; i < self->count; i++)
+        if (!make_argument(kernel, i, arrays[i], &args[i]))
+            return FAIL("out of memory");
+    if (!succeeds(ferry_kernel_call(kernel, self->config, self->count, args)) ||
         !succeeds(ferry_synchronize()) || !make_folder(self->folder))
         return false;
     for (size_t i = 0; i < self->count; i++)
-        if (!is_scalar(arrays[i]) && !save(self->folder, i, arrays[i]))
+        if (is_array_argument(&args[i]) && !save(self->folder, i, arrays[i]))
             return false;
     return true;
 }
@@ -261,6 +238,8 @@ int command_run(int argc, char **argv)
     bool ran = arrays && args ? run(&self, arrays, args) : FAIL("out of memory");
     for (size_t i = 0; arrays && i < self.count; i++)
         ferry_release(arrays[i]);
+    for (size_t i = 0; args && i < self.count; i++)
+        free_argument(&args[i]);
     free(arrays);
     free(args);
     return ran ? EXIT_SUCCESS : EXIT_FAILURE;

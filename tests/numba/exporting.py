@@ -74,6 +74,10 @@ def export(script, *arguments):
     return Result(child.exitcode, listed, Path("errors").read_text())
 
 
+def _is_array(value):
+    return isinstance(value, np.ndarray)
+
+
 def run(entry, threads, *values, file="script.ferry", blocks=1):
     """Gives each array after `ferry run`, or the message of a failure."""
     for index, value in enumerate(values):
@@ -85,4 +89,4 @@ def run(entry, threads, *values, file="script.ferry", blocks=1):
     )
     if done.returncode:
         return done.stderr
-    return [np.load(f"out/arg{i}.npy").tolist() for i, v in enumerate(values) if np.ndim(v)]
+    return [np.load(f"out/arg{i}.npy").tolist() for i, v in enumerate(values) if _is_array(v)]
