@@ -15,6 +15,7 @@ check_scripts += tests/numba/cubin.sh
 check_scripts += tests/numba/run.sh
 check_scripts += tests/numba/test_export.py
 check_scripts += tests/numba/test_header.py
+check_scripts += tests/numba/test_scripts.py
 EXTRA_DIST += tests/numba/exporting.py
 EXTRA_DIST += tests/numba/exports
 EXTRA_DIST += tests/numba/recorded

@@ -365,7 +365,11 @@ def test_roc_calls_with_no_counterpart_are_refused_by_name(call):
 
 @pytest.mark.parametrize(
     ("script", "words"),
-    [("def (", "cannot read script.py"), ("1 / 0", "script.py:4: Traceback"), ("exit(3)", ": 3")],
+    [
+        ("def (", "cannot read script.py"),
+        ("1 / 0", "script.py:4: Traceback"),
+        ("exit(3)", "with 3"),
+    ],
 )
 def test_a_broken_script_is_reported(script, words):
     export(script).refused(words)

@@ -37,8 +37,10 @@ def _prefix(text: str) -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ferry-export",
+        usage="%(prog)s [OPTION...] SCRIPT.py [-- ARGUMENT...]",
         description="Compile the @cuda.jit and @roc.jit kernels of a Python file for ferry. "
         "The file is run, with launches that do nothing. Needs numba-cuda, but no GPU.",
+        epilog="What follows -- is the script's own command line.",
     )
     parser.add_argument("script", type=Path, metavar="SCRIPT.py")
     parser.add_argument(
@@ -120,6 +122,7 @@ def _compile(options: argparse.Namespace) -> list[Overload]:
             options.ptx_version,
             options.main,
             options.keep_going,
+            options.arguments,
         )
     )
 
@@ -142,7 +145,10 @@ def _export(options: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Lists what was exported and gives 0, or explains a failure and gives 1."""
-    options = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    end = words.index("--") if "--" in words else len(words)
+    options = _parser().parse_args(words[:end])
+    options.arguments = tuple(words[end + 1 :])
     try:
         _export(options)
     except (ExportError, OSError) as error:

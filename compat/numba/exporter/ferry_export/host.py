@@ -40,6 +40,10 @@ class Device(Inert, nullcontext[None]):
     name = "ferry-export"
     WARP_SIZE = 32
     MAX_THREADS_PER_BLOCK = 1024
+    MAX_BLOCK_DIM_X = MAX_BLOCK_DIM_Y = 1024
+    MAX_BLOCK_DIM_Z = 64
+    MAX_GRID_DIM_X = 2**31 - 1
+    MAX_GRID_DIM_Y = MAX_GRID_DIM_Z = 65535
     MAX_SHARED_MEMORY_PER_BLOCK = 48 * 1024
 
     def __init__(self, capability: tuple[int, int]) -> None:
@@ -81,6 +85,28 @@ class DeviceArray(np.ndarray[Any, Any]):
 
     def copy_to_device(self, ary: NDArray[Any], stream: object = 0, context: object = None) -> None:
         self[...] = ary
+
+    @property
+    def alloc_size(self) -> int:
+        return self.nbytes
+
+    def is_c_contiguous(self) -> bool:
+        return self.flags.c_contiguous
+
+    def is_f_contiguous(self) -> bool:
+        return self.flags.f_contiguous
+
+    def bind(self, stream: object = 0) -> DeviceArray:
+        return self
+
+    def split(self, section: int, stream: object = 0) -> Iterator[Any]:
+        return (self[start : start + section] for start in range(0, len(self), section))
+
+    def getitem(self, item: Any, stream: object = 0) -> Any:
+        return self[item]
+
+    def setitem(self, key: Any, value: Any, stream: object = 0) -> None:
+        self[key] = value
 
 
 def to_device(obj: Any, *_: object, to: DeviceArray | None = None, **__: object) -> Any:

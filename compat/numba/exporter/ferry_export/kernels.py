@@ -20,6 +20,7 @@ from .script import COMPILE_ERRORS, note, run_script
 @dataclass(frozen=True)
 class _Script:
     folder: Path
+    start: Path  # the working folder before the script ran
     names: Mapping[str, Any]
     observer: offline.Observer
     capability: tuple[int, int]
@@ -32,7 +33,7 @@ def _compiled(kernel: Any) -> list[Any]:
 
 
 def _candidates(script: _Script) -> dict[str, Any]:
-    """By the script's names for them; then those that it made and launched inside functions."""
+    """By the script's names for them; then those in classes, functions and imported modules."""
     kinds = dispatcher.CUDADispatcher | offline.Generated
     found = {name: value for name, value in script.names.items() if isinstance(value, kinds)}
     for kernel in script.observer.dispatchers:
@@ -40,7 +41,19 @@ def _candidates(script: _Script) -> dict[str, Any]:
             continue
         if found.setdefault(kernel.__name__, kernel) is not kernel:
             note(f"another kernel is also called {kernel.__name__}: give it a global name")
+    # One that was never launched can still be asked for, with a signature.
+    for kernel in script.observer.dispatchers:
+        if not kernel.overloads and kernel not in found.values() and _is_the_users(kernel, script):
+            found.setdefault(kernel.__name__, kernel)
     return found
+
+
+def _is_the_users(kernel: Any, script: _Script) -> bool:
+    file = Path(kernel.py_func.__code__.co_filename)
+    in_folder = (script.start / file).resolve().is_relative_to(script.folder)
+    return (
+        in_folder and "site-packages" not in file.parts and not kernel.targetoptions.get("device")
+    )
 
 
 def _variable_holding(array: object, script: _Script) -> str:
@@ -155,7 +168,7 @@ def export_kernels(request: Request) -> list[Overload]:
     path = request.script
     folder = path.resolve().parent  # before the script can change the working folder
     script = _Script(
-        folder, run_script(request, observer), observer, capability, request.ptx_version
+        folder, Path.cwd(), run_script(request, observer), observer, capability, request.ptx_version
     )
     found = _candidates(script)
     overloads = []

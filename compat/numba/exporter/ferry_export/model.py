@@ -21,6 +21,7 @@ class Request:
     ptx_version: tuple[int, int] | None
     as_main: bool
     keep_going: bool
+    arguments: tuple[str, ...]  # the script's own
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ Every reach into Numba's private parts that changes them is in this file.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -20,7 +21,9 @@ from numba.cuda.typing.typeof import Purpose, typeof
 from . import host, signatures
 
 # A loop that waits for a kernel's result would never end, since no kernel runs.
+# A statement may launch this often, and then go on launching for this long.
 LAUNCHES_PER_STATEMENT = 1000
+GRACE_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,24 @@ class Observer:
     any_layout: list[Any] = field(default_factory=list)
     raises: list[Raise] = field(default_factory=list)
     launched: bool = False
-    launches_left: int = LAUNCHES_PER_STATEMENT
+    launches: int = 0
+    deadline: float = 0
+
+    def start_statement(self) -> None:
+        self.launches = 0
 
     def launch(self, kernel: Any, values: tuple[object, ...]) -> None:
         """Compiles for these arguments, with the globals as they are now, and runs nothing."""
         self.launched = True
-        self.launches_left -= 1
-        if self.launches_left < 0:
+        self.launches += 1
+        if self.launches > LAUNCHES_PER_STATEMENT and time.monotonic() > self.deadline:
             raise host.NeedsGpu(f"it launches more than {LAUNCHES_PER_STATEMENT} times")
+        known = len(kernel.overloads)
+        self.compile(kernel, values)
+        if self.launches == LAUNCHES_PER_STATEMENT or len(kernel.overloads) > known:
+            self.deadline = time.monotonic() + GRACE_SECONDS
+
+    def compile(self, kernel: Any, values: tuple[object, ...]) -> None:
         if not kernel._can_compile:
             return
         kinds = [typeof(value, Purpose.argument) for value in values]
@@ -103,7 +116,13 @@ def _watch_kernels(observer: Observer) -> None:
     def configure(self: Any, *_: object, **__: object) -> Callable[..., None]:
         return lambda *values: observer.launch(self, values)
 
+    def specialize(self: Any, *values: object) -> Any:
+        """A specialised copy would be a second kernel of the same name."""
+        observer.compile(self, values)
+        return self
+
     kernel_class.__init__ = construct_and_list
+    kernel_class.specialize = specialize
     kernel_class.configure = kernel_class.forall = configure
     # A kernel from the disk cache would come without its raise sites.
     kernel_class.enable_caching = host.do_nothing

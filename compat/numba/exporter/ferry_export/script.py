@@ -19,7 +19,7 @@ from numba.cuda.cudadrv.error import CudaSupportError, NvvmError, NvvmSupportErr
 
 from .host import NeedsGpu
 from .model import ExportError, Request
-from .offline import LAUNCHES_PER_STATEMENT, Observer
+from .offline import Observer
 
 # Their messages say it all, and no kernel's missing result can cause one.
 COMPILE_ERRORS = (ExportError, NumbaError, NumbaCudaError, NvvmError, NvvmSupportError)
@@ -46,6 +46,8 @@ def _statements(path: Path) -> list[tuple[int, CodeType]]:
 def _failure(error: BaseException) -> str:
     if isinstance(error, COMPILE_ERRORS):
         return str(error)
+    if isinstance(error, SystemExit):
+        return f"the script exits with {error.code!r}. Its own arguments go after --."
     frames = error.__traceback__.tb_next if error.__traceback__ else None
     story = "".join(traceback.format_exception(type(error), error, frames))
     return f"{story}If the kernels do not need this statement, --keep-going passes over it."
@@ -71,14 +73,28 @@ def _protect_files(observer: Observer) -> Iterator[None]:
         active = False
 
 
-def _new_module(path: Path, as_main: bool) -> ModuleType:
+def _enter_package(path: Path) -> str:
+    """The name of the package that holds the file, if any, which is made importable."""
+    parts: list[str] = []
+    folder = path.resolve().parent
+    while folder.name.isidentifier() and (folder / "__init__.py").is_file():
+        parts.insert(0, folder.name)
+        folder = folder.parent
+    if parts:
+        sys.path.insert(0, str(folder))
+    return ".".join(parts)
+
+
+def _new_module(request: Request) -> ModuleType:
+    path, as_main = request.script, request.as_main
     module = ModuleType("__main__" if as_main else path.stem)
     module.__file__ = str(path)
+    module.__package__ = _enter_package(path)
     # A script called random.py must not displace the library's module of that name.
     if as_main or module.__name__ not in sys.modules:
         sys.modules[module.__name__] = module
     sys.path.insert(0, str(path.resolve().parent))
-    sys.argv = [str(path)]
+    sys.argv = [str(path), *request.arguments]
     return module
 
 
@@ -89,11 +105,11 @@ def run_script(request: Request, observer: Observer) -> dict[str, Any]:
     missing. Such a statement is left unfinished with a note, as is one that needs a real GPU.
     """
     path = request.script
-    names = vars(_new_module(path, request.as_main))
+    names = vars(_new_module(request))
     lenient = request.keep_going
     with redirect_stdout(sys.stderr), _protect_files(observer):
         for line, code in _statements(path):
-            observer.launches_left = LAUNCHES_PER_STATEMENT
+            observer.start_statement()
             try:
                 exec(code, names)
             except (Exception, SystemExit) as error:
