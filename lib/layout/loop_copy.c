@@ -158,9 +158,10 @@ static bool repeats_along_rows(const fy_tile *tile)
            tile->columns.extent >= 64;
 }
 
+/* A reversal is left out: it has no gaps, and its plain loop is quicker. */
 static bool gathers_along_rows(const fy_tile *tile)
 {
-    return tile->columns.dst_stride == tile->run &&
+    return tile->columns.dst_stride == tile->run && tile->columns.src_stride != -tile->run &&
            tile->columns.extent * tile->run >= STREAMED_RUN;
 }
 
