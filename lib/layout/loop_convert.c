@@ -8,13 +8,14 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-#define EACH_SCALAR(X)                                                                     \
-    X(FY_BOOL)                                                                             \
-    X(FY_INT8)                                                                             \
-    X(FY_INT16) X(FY_INT32) X(FY_INT64) X(FY_UINT8) X(FY_UINT16) X(FY_UINT32) X(FY_UINT64) \
-        X(FY_FLOAT16) X(FY_BFLOAT16) X(FY_FLOAT32) X(FY_FLOAT64) X(FY_COMPLEX64) X(FY_COMPLEX128)
+/* clang-format off */
+#define EACH_SCALAR(X)                                                                 \
+    X(FY_BOOL) X(FY_INT8) X(FY_INT16) X(FY_INT32) X(FY_INT64) X(FY_UINT8) X(FY_UINT16) \
+    X(FY_UINT32) X(FY_UINT64) X(FY_FLOAT16) X(FY_BFLOAT16) X(FY_FLOAT32) X(FY_FLOAT64) \
+    X(FY_COMPLEX64) X(FY_COMPLEX128)
 
 #define EACH_COMMON_SCALAR(X) X(FY_UINT8) X(FY_INT32) X(FY_INT64) X(FY_FLOAT32) X(FY_FLOAT64)
+/* clang-format on */
 
 enum {
     BATCH = 128,
