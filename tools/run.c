@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include <ferry.h>
@@ -176,7 +177,7 @@ static bool load_kernel(const request *self, ferry_array *const *arrays, ferry_k
     if (!plain)
         return FAIL("out of memory");
     const char *extension = strrchr(self->file, '.');
-    bool loaded = extension && strcmp(extension, ".cu") == 0
+    bool loaded = extension && strcasecmp(extension, ".cu") == 0
                       ? load_source(self, self->signature ? self->signature : plain, out)
                       : load_compiled(self, plain, out);
     free(plain);

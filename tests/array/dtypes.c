@@ -19,6 +19,8 @@ static const struct {
     {"|V2", "V2", "|V2", 2, 1},
     {"'<f4'", "float32", "<f4", 4, 4},
     {"double", "float64", "<f8", 8, 8},
+    {"intc", "int32", "<i4", 4, 4},
+    {"uintp", "uint64", "<u8", 8, 8},
     {"<c8", "complex64", "<c8", 8, 4},
     {"complex128", "complex128", "<c16", 16, 8},
     {"S5", "S5", "|S5", 5, 1},

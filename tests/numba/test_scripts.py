@@ -139,3 +139,36 @@ def test_a_device_function_gives_a_status_and_its_result_through_a_pointer():
     }}""".replace("NumbaEnv", "Unusable")
     )
     assert run("caller", 1, np.float32([0]), np.int32([-1]), file="caller.ptx") == [[3.5], [0]]
+
+
+def test_sources_from_windows_give_an_export_that_survives_tidying():
+    def save(name, text):
+        Path(name).write_text(text, "utf-8-sig", newline="\r\n")
+
+    save(
+        "TRIPLE.CU",
+        'extern "C" __device__\nint triple(float *o, float x) { *o = 3 * x; return 0; }',
+    )
+    ptx, _ = cuda.compile_ptx(
+        lambda x: -x, (float32,), device=True, cc=(8, 0), abi_info={"abi_name": "negate"}
+    )
+    save("negate.ptx", ptx[ptx.index(".version") :])
+    save(
+        "kernels.py",
+        """# größe
+from numba import cuda
+triple = cuda.declare_device("triple", "float32(float32)", link="TRIPLE.CU")
+negate = cuda.declare_device("negate", "float32(float32)", link="negate.ptx")
+@cuda.jit("void(float32[::1])")
+def both(a):
+    a[0] = negate(triple(a[0]))
+""",
+    )
+    result = export("from kernels import both", "--cc", "8.0")
+    assert result.status == 0, result.errors
+    lines = Path("script.ferry").read_bytes().decode().splitlines()
+    save("script.ferry", "\n".join(line.rstrip() for line in lines))
+    assert run("both", 1, np.float32([2])) == [[-6]]
+
+    save("ONE.CU", 'extern "C" __global__ void one(int *x)\n{ *x = 1; }')
+    assert run("one", 1, np.int32([0]), file="ONE.CU") == [[1]]

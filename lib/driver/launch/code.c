@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
@@ -35,7 +36,7 @@ bool fy_code_kind_of_path(const char *path, ferry_code_kind *out)
 {
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < FY_COUNT(extensions); i++) {
-        if (strcmp(dot, extensions[i].extension) == 0) {
+        if (strcasecmp(dot, extensions[i].extension) == 0) {
             *out = extensions[i].kind;
             return true;
         }

@@ -5,6 +5,7 @@
 #include <ferry/linker.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "driver/launch/nvrtc_library.h"
 #include "driver/memory.h"
 
@@ -121,6 +122,7 @@ static ferry_status get_ptx(const compilation *self, ferry_memory **out)
 static ferry_status compile(compilation *self, const char *source, ferry_memory **ptx,
                             ferry_memory **log)
 {
+    FERRY_TRY(fy_skip_byte_order_mark(self->name, &source, &(size_t){strlen(source)}));
     FERRY_TRY(CALL(self->nvrtc, CreateProgram, &self->program, source, self->name, 0, NULL, NULL));
     int result = self->nvrtc->CompileProgram(self->program, self->option_count, self->options);
     FERRY_TRY(get_log(self, log));

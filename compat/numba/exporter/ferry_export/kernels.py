@@ -98,7 +98,8 @@ def _overload(name: str, compiled: Any, options: Mapping[str, Any], script: _Scr
     own, *callees = library.get_asm_strs()
     inputs = link.link_inputs(library._linking_files, script.folder, script.capability)
     modules = tuple(
-        link.relabel(ptx, script.ptx_version) for ptx in (own, *sorted(set(callees)), *inputs)
+        link.relabel(link.trim(ptx), script.ptx_version)
+        for ptx in (own, *sorted(set(callees)), *inputs)
     )
     link.require_resolved(modules)
     return Overload(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -83,7 +84,7 @@ def _compile(source: bytes, name: str, capability: tuple[int, int]) -> str:
 def _to_ptx(item: Any, folder: Path, capability: tuple[int, int]) -> str:
     if isinstance(item, str | Path):
         path = Path(item) if Path(item).exists() else folder / item
-        name, kind = str(path), path.suffix
+        name, kind = str(path), path.suffix.lower()
         try:
             data = path.read_bytes()
         except OSError as error:
@@ -97,6 +98,7 @@ def _to_ptx(item: Any, folder: Path, capability: tuple[int, int]) -> str:
         callbacks = filter(None, (item.setup_callback, item.teardown_callback))
         if any(not callback.__module__.startswith("numba.") for callback in callbacks):
             raise ExportError(f"the link input {name} has a Python callback, which C cannot run")
+    data = data.removeprefix(codecs.BOM_UTF8)
     if kind == ".cu":
         return _compile(data, name, capability)
     if kind == ".ptx":
@@ -107,6 +109,11 @@ def _to_ptx(item: Any, folder: Path, capability: tuple[int, int]) -> str:
 def link_inputs(items: Iterable[Any], folder: Path, capability: tuple[int, int]) -> list[str]:
     """The PTX of each input. A relative path is tried here first, and then in `folder`."""
     return sorted({_to_ptx(item, folder, capability) for item in items})
+
+
+def trim(ptx: str) -> str:
+    """Leaves nothing at the ends of lines for git or an editor to tidy: the export counts bytes."""
+    return "\n".join(line.rstrip() for line in ptx.split("\n"))
 
 
 def relabel(ptx: str, version: tuple[int, int] | None) -> str:
