@@ -1,6 +1,7 @@
 #include "driver/block.h"
 
 #include "base/alloc.h"
+#include "driver/pool.h"
 #include "driver/registry.h"
 
 static void destroy(void *object)
@@ -14,6 +15,7 @@ static void destroy(void *object)
         fy_block_free(block, NULL);
     } else if (!fy_driver_is_forked()) {
         ferry_context *context = block->context;
+        fy_pool_count_release(block);
         fy_resource_retire(&block->resource, context);
         ferry_release(context);
     }
@@ -44,7 +46,7 @@ fy_block *fy_block_new(const fy_block_class *type, const fy_range *range)
 void fy_block_make_room(ferry_context *context)
 {
     FY_QUIETLY();
-    ferry_status ignored = fy_context_wait(context);
+    ferry_status ignored = fy_context_drain(context);
     (void)ignored; /* a fault is reported by the allocation, or at the user's next wait */
     fy_context_purge(context);
 }

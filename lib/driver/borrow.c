@@ -13,13 +13,13 @@ static ferry_status check_range(const void *pointer, size_t size)
     return FERRY_OK;
 }
 
-static ferry_status check_unpinned(ferry_context *context, void *pointer, size_t size)
+static ferry_status check_unpinned(void *pointer, size_t size)
 {
     if (!fy_registry_overlaps(pointer, size))
         return FERRY_OK;
     FERRY_AUTO ferry_memory *held = fy_memory_find_host(pointer, size);
     if (!held) /* an earlier pin has been released, and ends when its work does */
-        FERRY_TRY(fy_context_wait(context));
+        FERRY_TRY(fy_contexts_drain());
     if (fy_registry_overlaps(pointer, size))
         return FY_FAIL(FERRY_CUDA_API_ERROR, "some of the %zu bytes at %p are already pinned", size,
                        pointer);
@@ -35,7 +35,7 @@ ferry_status ferry_mempin(ferry_context *context, void *pointer, size_t size, un
     FERRY_TRY(check_range(pointer, size));
     FERRY_AUTO ferry_context *resolved = NULL;
     FERRY_TRY(fy_context_resolve(context, &resolved));
-    FERRY_TRY(check_unpinned(resolved, pointer, size));
+    FERRY_TRY(check_unpinned(pointer, size));
     fy_range range = {.origin = FY_ORIGIN_REGISTERED,
                       .flags = flags & FERRY_HOST_READ_ONLY,
                       .size = size,

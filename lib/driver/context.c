@@ -6,6 +6,7 @@
 #include "driver/current.h"
 #include "driver/manager.h"
 #include "driver/pool.h"
+#include "driver/resource.h"
 #include "driver/startup.h"
 #include "driver/timeline.h"
 
@@ -21,7 +22,7 @@ static void dismantle(ferry_context *self)
     FY_QUIETLY();
     if (self->default_timeline) {
         self->deferrals = 0;
-        ferry_status ignored = fy_context_wait(self);
+        ferry_status ignored = fy_context_drain(self);
         (void)ignored; /* a dead device is closed like any other */
         fy_attachment *staging = self->staging;
         if (staging)
@@ -37,10 +38,32 @@ static void dismantle(ferry_context *self)
     free(self);
 }
 
+static bool is_busy(ferry_context *self)
+{
+    fy_resources_sweep(self);
+    return !fy_timelines_are_idle(self) || fy_resources_are_used_elsewhere(self);
+}
+
+/* A release must not wait, so work queued since ferry_close() has ferry hold the context again. */
+static bool reopen(ferry_context *self)
+{
+    int id = self->device->id;
+    pthread_mutex_lock(&slots_lock);
+    bool listed = slots[id].context == self;
+    if (listed) {
+        self->object.references = 1;
+        slots[id].held = true;
+    }
+    pthread_mutex_unlock(&slots_lock);
+    return listed;
+}
+
 static void destroy(void *object)
 {
     ferry_context *self = object;
     if (fy_driver_is_forked())
+        return;
+    if (is_busy(self) && reopen(self))
         return;
     int id = self->device->id;
     pthread_mutex_lock(&slots_lock);
@@ -154,6 +177,19 @@ ferry_device *ferry_context_device(const ferry_context *self)
     if (!self)
         return ferry_get_current_device(&device) == FERRY_OK ? device : NULL;
     return fy_object_is(self, &fy_context_class) ? self->device : NULL;
+}
+
+ferry_status fy_contexts_drain(void)
+{
+    for (int id = 0; id < fy_host.device_count; id++) {
+        pthread_mutex_lock(&slots_lock);
+        ferry_context *listed = slots[id].context;
+        FERRY_AUTO ferry_context *self = listed && fy_object_try_retain(listed) ? listed : NULL;
+        pthread_mutex_unlock(&slots_lock);
+        if (self)
+            FERRY_TRY(fy_context_drain(self));
+    }
+    return FERRY_OK;
 }
 
 ferry_status ferry_close(void)

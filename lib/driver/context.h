@@ -42,10 +42,12 @@ struct ferry_context {
 
     /* Under the ledger's lock. */
     fy_timeline *timelines;
-    fy_resource *retired; /* released, but perhaps still in use */
+    size_t timeline_credit; /* how many more may open before the finished ones are dropped */
+    fy_resource *lines;     /* released, but perhaps still in use */
+    fy_resource *stalling;  /* no longer in use, but left until the device is idle */
     atomic_size_t retired_count;
-    uint64_t retirements; /* ever */
-    uint64_t drained;     /* how many of those came before the latest wait for the whole device */
+    _Atomic uint64_t retirements; /* ever */
+    uint64_t drained; /* how many of those came before the latest wait for the whole device */
 };
 
 extern const fy_class fy_device_class;
@@ -64,6 +66,12 @@ FERRY_CHECKED ferry_status fy_context_resolve_with(ferry_context *context, ferry
 
 /* Waits for the whole device, and disposes of what was retired. It is idle even after a failure. */
 FERRY_CHECKED ferry_status fy_context_wait(ferry_context *self);
+
+/* The same, and also waits for what other devices do with its retired resources. */
+FERRY_CHECKED ferry_status fy_context_drain(ferry_context *self);
+
+/* Drains every context that is open. */
+FERRY_CHECKED ferry_status fy_contexts_drain(void);
 
 /* Returns the pools' free blocks and idle staging memory to the system, unless that is deferred. */
 void fy_context_purge(ferry_context *self);

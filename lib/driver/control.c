@@ -5,17 +5,22 @@
 
 ferry_status fy_context_wait(ferry_context *self)
 {
-    pthread_mutex_lock(&fy_ledger);
     uint64_t retirements = self->retirements;
-    pthread_mutex_unlock(&fy_ledger);
-
     ferry_status status = self->backend->synchronize(self->engine);
     if (status != FERRY_OK) {
         /* If a second wait fails too, the device is dead, and its work with it. */
         FY_QUIETLY();
         (void)self->backend->synchronize(self->engine);
     }
+    fy_timelines_prune(self);
     fy_resources_sweep_drained(self, retirements);
+    return status;
+}
+
+ferry_status fy_context_drain(ferry_context *self)
+{
+    ferry_status status = fy_context_wait(self);
+    fy_resources_outwait_other_devices(self, self->retirements);
     return status;
 }
 
@@ -50,7 +55,7 @@ ferry_status ferry_trim(ferry_context *context)
     FY_PUBLIC_CALL();
     FERRY_AUTO ferry_context *self = NULL;
     FERRY_TRY(fy_context_resolve(context, &self));
-    ferry_status status = fy_context_wait(self);
+    ferry_status status = fy_context_drain(self);
     fy_context_purge(self);
     return status;
 }

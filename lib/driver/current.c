@@ -60,7 +60,6 @@ ferry_status fy_current_timeline(ferry_context *context, fy_timeline **out)
         ferry_clear(slot); /* its context has closed */
     if (!*slot) {
         FERRY_TRY(watch_exit());
-        (void)fy_timelines_are_idle(context); /* drops those of threads that have ended */
         FERRY_TRY(fy_timeline_open(context, FY_QUEUE_PER_THREAD, NULL, slot));
     }
     *out = *slot;

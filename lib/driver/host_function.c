@@ -47,7 +47,11 @@ ferry_status ferry_stream_add_callback(ferry_stream *stream, ferry_host_function
         free(call);
         return status;
     }
-    return fy_work_queued(&work, NULL, 0);
+    /* It will run now, so a failure would have the caller free its argument a second time. */
+    FY_QUIETLY();
+    ferry_status ignored = fy_work_queued(&work, NULL, 0);
+    (void)ignored; /* the next call meets the same fault */
+    return FERRY_OK;
 }
 
 static void run_copy(void *argument, ferry_status status)
@@ -77,6 +81,17 @@ static ferry_status for_each_block(const fy_work *work, work_step *step, const c
     return FERRY_OK;
 }
 
+static ferry_status check_operand(const ferry_context *context, const void *pointer,
+                                  const char *name, size_t size)
+{
+    FERRY_TRY(fy_check_host_range(pointer, name, size));
+    fy_whereabouts where;
+    FERRY_TRY(context->backend->locate(context->engine, pointer, &where));
+    if (where.kind == FERRY_MEMORY_DEVICE)
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s, at %p, is in device memory", name, pointer);
+    return FERRY_OK;
+}
+
 ferry_status ferry_host_to_host(void *dst, const void *src, size_t size, ferry_stream *stream)
 {
     FY_PUBLIC_CALL();
@@ -85,10 +100,10 @@ ferry_status ferry_host_to_host(void *dst, const void *src, size_t size, ferry_s
     FERRY_TRY(fy_stream_begin(stream, &context, &work));
     if (size == 0)
         return FERRY_OK;
-    FY_REQUIRE(dst);
-    FY_REQUIRE(src);
     if (size > PTRDIFF_MAX)
         return FY_FAIL(FERRY_VALUE_ERROR, "%zu bytes do not fit in the address space", size);
+    FERRY_TRY(check_operand(context, dst, "dst", size));
+    FERRY_TRY(check_operand(context, src, "src", size));
     FERRY_TRY(for_each_block(&work, fy_work_admit, dst, size, true));
     FERRY_TRY(for_each_block(&work, fy_work_admit, src, size, false));
     if (!stream) {

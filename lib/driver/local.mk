@@ -20,6 +20,7 @@ library_sources += lib/driver/registry.c
 library_sources += lib/driver/registry.h
 library_sources += lib/driver/resource.c
 library_sources += lib/driver/resource.h
+library_sources += lib/driver/retired.c
 library_sources += lib/driver/startup.c
 library_sources += lib/driver/startup.h
 library_sources += lib/driver/stream.c

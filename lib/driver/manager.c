@@ -48,6 +48,11 @@ static ferry_status reported(ferry_status status, const char *function)
 
 static ferry_status initialize(ferry_context *context)
 {
+    static _Thread_local uint64_t under_way; /* a bit for each device */
+    uint64_t device = (uint64_t)1 << context->device->id;
+    if (under_way & device)
+        return FY_FAIL(FERRY_RUNTIME_ERROR,
+                       "the memory manager is needed by a call from its own initialize");
     for (int seen = FRESH;
          !atomic_compare_exchange_strong(&context->manager_state, &seen, INITIALIZING);
          seen = FRESH) {
@@ -58,7 +63,9 @@ static ferry_status initialize(ferry_context *context)
     ferry_status status = FERRY_OK;
     if (context->manager.initialize) {
         FY_USER_CALLBACK();
+        under_way |= device;
         status = context->manager.initialize(context->manager.state, context->device);
+        under_way &= ~device;
     }
     context->manager_state = status == FERRY_OK ? READY : FRESH;
     return reported(status, "initialize");

@@ -96,6 +96,7 @@ ferry_status ferry_memory_record_stream(const ferry_memory *self, ferry_stream *
     pthread_mutex_lock(&fy_ledger);
     fy_resource_find_use(resource, work.timeline)->declared = true;
     resource->declared = true;
+    work.timeline->declared = true;
     pthread_mutex_unlock(&fy_ledger);
     return FERRY_OK;
 }

@@ -67,4 +67,7 @@ FERRY_CHECKED ferry_status fy_memory_acquire(ferry_context *context, fy_range *r
  */
 ferry_memory *fy_memory_find_host(const void *pointer, size_t size);
 
+/* Refuses NULL, and a range past the end of a block that ferry allocated. Size 0 is fine. */
+FERRY_CHECKED ferry_status fy_check_host_range(const void *pointer, const char *name, size_t size);
+
 #endif

@@ -19,7 +19,7 @@ enum {
 struct fy_pool {
     pthread_mutex_t lock;
     fy_block *bins[1 << BIN_BITS];
-    size_t free_bytes[FY_ORIGIN_PINNED + 1];
+    atomic_size_t unused_bytes[FY_ORIGIN_PINNED + 1]; /* released, whether free or still in use */
 };
 
 ferry_status fy_pool_create(fy_pool **out)
@@ -47,10 +47,11 @@ static size_t capacity_for(fy_origin origin, size_t size)
     return (size + step - 1) & ~(step - 1);
 }
 
-static fy_block **bin_for(fy_pool *self, size_t capacity)
+static fy_block **bin_for(fy_pool *self, const fy_range *range)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
-    return &self->bins[capacity / SMALLEST_STEP * golden_ratio >> (64 - BIN_BITS)];
+    uint64_t key = (range->size + range->flags + range->origin) * golden_ratio;
+    return &self->bins[key >> (64 - BIN_BITS)];
 }
 
 static ferry_status issue(ferry_context *context, const fy_block *block, size_t size,
@@ -67,10 +68,9 @@ static void give_back(fy_resource *resource, ferry_context *context)
     fy_resource_reset(resource);
     (void)issue(context, block, 0, NULL);
     pthread_mutex_lock(&self->lock);
-    fy_block **bin = bin_for(self, block->range.size);
+    fy_block **bin = bin_for(self, &block->range);
     block->next_free = *bin;
     *bin = block;
-    self->free_bytes[block->range.origin] += block->range.size;
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -81,20 +81,26 @@ bool fy_pool_owns(const fy_block *block)
     return fy_block_type(block) == &pooled_block;
 }
 
+void fy_pool_count_release(const fy_block *block)
+{
+    if (fy_pool_owns(block))
+        block->context->pool->unused_bytes[block->range.origin] += block->range.size;
+}
+
 static fy_block *take_free(fy_pool *self, const fy_range *wanted)
 {
     pthread_mutex_lock(&self->lock);
-    fy_block **link = bin_for(self, wanted->size);
+    fy_block **link = bin_for(self, wanted);
     fy_block *block;
     while ((block = *link) &&
            (block->range.size != wanted->size || block->range.origin != wanted->origin ||
             block->range.flags != wanted->flags))
         link = &block->next_free;
-    if (block) {
+    if (block)
         *link = block->next_free;
-        self->free_bytes[wanted->origin] -= wanted->size;
-    }
     pthread_mutex_unlock(&self->lock);
+    if (block)
+        self->unused_bytes[wanted->origin] -= wanted->size;
     return block;
 }
 
@@ -105,11 +111,10 @@ void fy_pool_purge(ferry_context *context)
         pthread_mutex_lock(&self->lock);
         fy_block *block = self->bins[i];
         self->bins[i] = NULL;
-        for (const fy_block *each = block; each; each = each->next_free)
-            self->free_bytes[each->range.origin] -= each->range.size;
         pthread_mutex_unlock(&self->lock);
         for (fy_block *next; block; block = next) {
             next = block->next_free;
+            self->unused_bytes[block->range.origin] -= block->range.size;
             fy_block_free(block, context);
         }
     }
@@ -117,16 +122,7 @@ void fy_pool_purge(ferry_context *context)
 
 size_t fy_pool_unused_bytes(ferry_context *context, fy_origin origin)
 {
-    pthread_mutex_lock(&context->pool->lock);
-    size_t bytes = context->pool->free_bytes[origin];
-    pthread_mutex_unlock(&context->pool->lock);
-
-    pthread_mutex_lock(&fy_ledger);
-    for (const fy_resource *each = context->retired; each; each = each->next_retired)
-        if (each->type == &pooled_block.resource && fy_block_of(each)->range.origin == origin)
-            bytes += fy_block_of(each)->range.size;
-    pthread_mutex_unlock(&fy_ledger);
-    return bytes;
+    return context->pool->unused_bytes[origin];
 }
 
 static bool has_device_size(const fy_resource *resource, const void *size)
@@ -140,6 +136,7 @@ static bool has_device_size(const fy_resource *resource, const void *size)
 static ferry_status reuse_in_order(const fy_work *work, fy_block *block, ferry_memory **out)
 {
     fy_resource *resource = &block->resource;
+    work->context->pool->unused_bytes[FY_ORIGIN_DEVICE] -= block->range.size;
     const fy_use *last = fy_resource_find_use(resource, work->timeline);
     ferry_release(resource->allocation.timeline);
     resource->allocation = (fy_use){ferry_retain(work->timeline), last ? last->ticket : 0, false};
@@ -169,7 +166,7 @@ static void relieve_pressure(ferry_context *context, fy_origin origin)
                            ? context->device->info.total_memory / DEVICE_SHARE
                            : PINNED_ALLOWANCE;
     if (context->deferrals == 0 && fy_pool_unused_bytes(context, origin) > allowance &&
-        fy_timelines_are_idle(context))
+        fy_timelines_are_idle(context) && !fy_resources_are_used_elsewhere(context))
         fy_block_make_room(context);
 }
 

@@ -21,6 +21,9 @@ FERRY_CHECKED ferry_status fy_pool_allocate(ferry_context *context, ferry_memory
 
 bool fy_pool_owns(const fy_block *block);
 
+/* Call this when the last reference to any block goes. */
+void fy_pool_count_release(const fy_block *block);
+
 /* Returns the free blocks to the system, which may wait for the device. */
 void fy_pool_purge(ferry_context *context);
 

@@ -52,3 +52,20 @@ ferry_memory *fy_memory_find_host(const void *pointer, size_t size)
     }
     return NULL;
 }
+
+ferry_status fy_check_host_range(const void *pointer, const char *name, size_t size)
+{
+    if (size == 0)
+        return FERRY_OK;
+    if (!pointer)
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s is NULL", name);
+    FERRY_AUTO ferry_memory *block = fy_memory_find_host(pointer, 1);
+    if (!block || block->block->range.origin == FY_ORIGIN_REGISTERED ||
+        block->block->range.origin == FY_ORIGIN_FOREIGN)
+        return FERRY_OK;
+    size_t room = block->size - (size_t)((const char *)pointer - fy_memory_host(block));
+    if (size > room)
+        return FY_FAIL(FERRY_VALUE_ERROR, "size %zu is past the end of %s, which has %zu bytes",
+                       size, name, room);
+    return FERRY_OK;
+}

@@ -35,8 +35,12 @@ struct fy_resource {
     fy_use *uses;
     size_t use_count, use_capacity;
     fy_use allocation; /* where a stream-ordered block becomes usable */
+
+    /* Once it is retired: driver/retired.c. */
     uint64_t retirement;
-    fy_resource *next_retired;
+    fy_timeline *awaited;       /* whose line it stands in */
+    fy_resource *older, *newer; /* a line is a ring */
+    fy_resource *next_line;     /* if it is the first of its own */
 };
 
 /* Call this when the last reference goes, and then release the context. It does not wait. */
@@ -54,7 +58,14 @@ void fy_resources_sweep(ferry_context *context);
 /* The same after a wait for the whole device, begun when `retirements` had been made. */
 void fy_resources_sweep_drained(ferry_context *context, uint64_t retirements);
 
-/* Takes back a retired resource that `fits`, and is in use on `timeline` alone. Or NULL. */
+/* Whether another device may still use one of the context's retired resources. */
+bool fy_resources_are_used_elsewhere(ferry_context *context);
+
+/* Waits for such uses of the first `retirements`, and disposes of the resources. */
+void fy_resources_outwait_other_devices(ferry_context *context, uint64_t retirements);
+
+/* Takes back a recently retired resource that `fits`, and is in use on `timeline` alone. Or NULL.
+ */
 fy_resource *fy_resources_reclaim(ferry_context *context, const fy_timeline *timeline,
                                   bool (*fits)(const fy_resource *resource, const void *wanted),
                                   const void *wanted);

@@ -18,10 +18,8 @@ static void destroy(void *object)
     ferry_stream *self = object;
     if (fy_driver_is_forked())
         return;
-    if (self->timeline && self->timeline != self->context->default_timeline) {
+    if (self->timeline && self->timeline != self->context->default_timeline)
         fy_timeline_close(self->timeline);
-        (void)fy_timelines_are_idle(self->context); /* drops those that are finished */
-    }
     ferry_release(self->timeline);
     ferry_release(self->context);
     free(self);

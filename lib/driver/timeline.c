@@ -105,19 +105,29 @@ static ferry_status advance(fy_timeline *self)
     return FERRY_OK;
 }
 
-static bool is_idle(fy_timeline *self)
+/* Finds out whether all the work so far is over. */
+static ferry_status catch_up(fy_timeline *self, bool *idle)
 {
     uint64_t ticket = self->issued;
     bool done = false;
-    if (advance(self) != FERRY_OK || fy_timeline_has_passed(self, ticket))
-        return fy_timeline_has_passed(self, ticket);
-    if (self->running && self->running->ticket >= ticket)
-        (void)self->backend->marker_query(self->running->marker, &done);
+    *idle = false;
+    FERRY_TRY(advance(self));
+    if (fy_timeline_has_passed(self, ticket))
+        done = true;
+    else if (self->running && self->running->ticket >= ticket)
+        FERRY_TRY(self->backend->marker_query(self->running->marker, &done));
     else if (!self->closed && !marks_all_work(self))
-        (void)self->backend->queue_query(self->queue, &done);
+        FERRY_TRY(self->backend->queue_query(self->queue, &done));
     if (done)
         pass(self, ticket);
-    return done;
+    *idle = done;
+    return FERRY_OK;
+}
+
+static bool is_idle(fy_timeline *self)
+{
+    bool idle;
+    return catch_up(self, &idle) == FERRY_OK && idle;
 }
 
 static void close_marks(const fy_timeline *self, fy_mark *mark)
@@ -160,7 +170,11 @@ ferry_status fy_timeline_open(ferry_context *context, fy_queue_kind kind, void *
     pthread_mutex_lock(&fy_ledger);
     self->next = context->timelines;
     context->timelines = ferry_retain(self);
+    bool crowded = context->timeline_credit == 0;
+    context->timeline_credit -= !crowded;
     pthread_mutex_unlock(&fy_ledger);
+    if (crowded)
+        fy_timelines_prune(context);
     *out = self;
     return FERRY_OK;
 }
@@ -170,10 +184,11 @@ void fy_timeline_close(fy_timeline *self)
     FY_QUIETLY();
     pthread_mutex_lock(&self->lock);
     if (!self->closed) {
-        /* Other code may have declared a use here, which this last ticket has to cover. */
-        self->issued++;
+        /* A last ticket covers what other code has declared. Without that, a borrowed queue is left
+         * alone: if a host function held the last reference, its owner may have destroyed it. */
+        self->issued += self->declared;
         fy_mark *mark;
-        if (record_running_mark(self) != FERRY_OK ||
+        if ((self->declared && record_running_mark(self) != FERRY_OK) ||
             fix_mark(self, self->issued, &mark) != FERRY_OK) {
             (void)self->backend->queue_synchronize(self->queue);
             pass(self, self->issued);
@@ -216,7 +231,7 @@ void fy_timeline_watch(fy_timeline *self, uint64_t ticket)
     FY_QUIETLY();
     pthread_mutex_lock(&self->lock);
     fy_mark *mark;
-    if (!is_idle(self))
+    if (!is_idle(self) && !(self->newest && self->newest->ticket >= ticket))
         (void)fix_mark(self, ticket, &mark); /* or else the next wait will tell */
     pthread_mutex_unlock(&self->lock);
 }
@@ -230,7 +245,7 @@ void fy_timeline_poll(fy_timeline *self)
     pthread_mutex_unlock(&self->lock);
 }
 
-/* It polls, since another thread may end the timeline meanwhile. Only unpinning waits this way. */
+/* It polls, since another thread may end the timeline meanwhile. Few calls wait this way. */
 ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket)
 {
     const long longest_pause = 500000;
@@ -245,6 +260,18 @@ ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket)
             return status;
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
     }
+}
+
+bool fy_timeline_outwait(fy_timeline *self, uint64_t ticket)
+{
+    FY_QUIETLY();
+    ferry_status status = fy_timeline_wait(self, ticket);
+    if (status != FERRY_OK)
+        status = fy_timeline_wait(self, ticket);
+    if (status == FERRY_MEMORY_ERROR)
+        return false;
+    pass(self, ticket); /* after two failures the device is dead, and its work with it */
+    return true;
 }
 
 ferry_status fy_timeline_hold_back(fy_timeline *self, uint64_t ticket, fy_queue *queue)
@@ -280,38 +307,54 @@ ferry_status fy_timeline_query(fy_timeline *self, bool *done)
     return FERRY_OK;
 }
 
-/* Polls each timeline of a context, or if `ending` finishes it, and unlinks the finished ones. */
-static bool survey(ferry_context *context, bool ending)
+bool fy_timelines_are_idle(ferry_context *context)
 {
     FY_QUIETLY();
-    bool all_idle = true;
+    bool idle = true;
     pthread_mutex_lock(&fy_ledger);
+    for (fy_timeline *each = context->timelines; each && idle; each = each->next) {
+        if (fy_timeline_has_passed(each, each->issued))
+            continue;
+        idle = pthread_mutex_trylock(&each->lock) == 0;
+        if (!idle)
+            break;
+        if (catch_up(each, &idle) != FERRY_OK)
+            idle = true; /* nobody waits for a dead device */
+        pthread_mutex_unlock(&each->lock);
+    }
+    pthread_mutex_unlock(&fy_ledger);
+    return idle;
+}
+
+/* Finishes the timelines that are closed and idle, or if `ending` all, and unlinks them. */
+static void survey(ferry_context *context, bool ending)
+{
+    FY_QUIETLY();
+    pthread_mutex_lock(&fy_ledger);
+    context->timeline_credit = 0;
     for (fy_timeline **link = &context->timelines, *timeline; (timeline = *link);) {
-        bool idle = false;
         if ((ending ? pthread_mutex_lock : pthread_mutex_trylock)(&timeline->lock) == 0) {
-            idle = ending || is_idle(timeline);
-            if (ending || (idle && timeline->closed))
+            if (ending || (is_idle(timeline) && timeline->closed))
                 finish(timeline);
             pthread_mutex_unlock(&timeline->lock);
         }
-        all_idle = all_idle && idle;
         if (fy_timeline_is_finished(timeline)) {
             *link = timeline->next;
             ferry_release(timeline);
         } else {
             link = &timeline->next;
+            context->timeline_credit++;
         }
     }
     pthread_mutex_unlock(&fy_ledger);
-    return all_idle;
 }
 
-bool fy_timelines_are_idle(ferry_context *context)
+void fy_timelines_prune(ferry_context *context)
 {
-    return survey(context, false);
+    survey(context, false);
 }
 
 void fy_timelines_finish(ferry_context *context)
 {
-    (void)survey(context, true);
+    survey(context, true);
 }

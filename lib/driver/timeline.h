@@ -21,6 +21,7 @@ struct fy_timeline {
     fy_queue_kind kind;
     fy_queue *queue;
     _Atomic uint64_t issued, passed;
+    atomic_bool declared; /* other code has said that it uses a resource here */
 
     pthread_mutex_t lock; /* never held over a wait */
     bool closed;
@@ -28,9 +29,7 @@ struct fy_timeline {
     fy_mark *running;         /* recorded again after each piece of work */
     fy_mark *spare;
 
-    /* Under the ledger's lock. */
-    fy_timeline *next;
-    uint64_t polled_in; /* the latest sweep that asked about it */
+    fy_timeline *next; /* under the ledger's lock */
 };
 
 /* Guards every resource's uses, and each context's lists. It is taken before a timeline's own. */
@@ -68,6 +67,9 @@ void fy_timeline_poll(fy_timeline *self);
 /* Waits for one ticket. */
 FERRY_CHECKED ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket);
 
+/* The same for clean-up, which counts a dead device's work as over. False if it cannot tell. */
+bool fy_timeline_outwait(fy_timeline *self, uint64_t ticket);
+
 /* Makes another queue wait for a ticket. */
 FERRY_CHECKED ferry_status fy_timeline_hold_back(fy_timeline *self, uint64_t ticket,
                                                  fy_queue *queue);
@@ -77,8 +79,11 @@ FERRY_CHECKED ferry_status fy_timeline_synchronize(fy_timeline *self);
 
 FERRY_CHECKED ferry_status fy_timeline_query(fy_timeline *self, bool *done);
 
-/* Whether all the work that ferry has queued in a context is over. Drops the finished timelines. */
+/* Whether all the work that ferry has queued in a context is over, or has died with it. */
 bool fy_timelines_are_idle(ferry_context *context);
+
+/* Drops the closed timelines whose work is over. Opening new ones does so too, now and then. */
+void fy_timelines_prune(ferry_context *context);
 
 /* Ends every timeline of a context whose device is idle. */
 void fy_timelines_finish(ferry_context *context);

@@ -6,6 +6,7 @@ tests_driver_driver_SOURCES += tests/driver/lifetimes.c
 tests_driver_driver_SOURCES += tests/driver/manager.c
 tests_driver_driver_SOURCES += tests/driver/memory.c
 tests_driver_driver_SOURCES += tests/driver/pools.c
+tests_driver_driver_SOURCES += tests/driver/retirement.c
 tests_driver_driver_SOURCES += tests/driver/streams.c
 
 check_suites += tests/driver/concurrency

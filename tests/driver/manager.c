@@ -125,3 +125,21 @@ TEST(an_incomplete_manager_is_refused)
     wrong.memfree = NULL;
     CK_FAILS(ferry_set_memory_manager(&wrong), FERRY_TYPE_ERROR, "memfree");
 }
+
+static ferry_status allocate_too_early(void *state, const ferry_device *device)
+{
+    (void)state;
+    (void)device;
+    ferry_memory *memory;
+    CK_FAILS(ferry_memalloc(NULL, 64, &memory), FERRY_RUNTIME_ERROR, "its own initialize");
+    return FERRY_VALUE_ERROR;
+}
+
+TEST_ALONE(a_manager_that_needs_itself_to_start_fails_and_does_not_hang)
+{
+    ferry_memory_manager circular = manager;
+    circular.initialize = allocate_too_early;
+    CK_OK(ferry_set_memory_manager(&circular));
+    ferry_memory *memory;
+    CK_FAILS(ferry_memalloc(NULL, 64, &memory), FERRY_VALUE_ERROR, "initialize failed");
+}

@@ -255,6 +255,21 @@ TEST(the_host_copy_only_queues_and_keeps_pinned_memory)
     CK_FAILS(ferry_host_to_host(NULL, result, 1, stream), FERRY_TYPE_ERROR, "dst is NULL");
 }
 
+TEST(the_host_copy_refuses_what_is_not_host_memory)
+{
+    FERRY_AUTO ferry_memory *pinned = new_mapped_memory(64);
+    FERRY_AUTO ferry_memory *device = new_device_memory(64);
+    char bytes[65] = {1};
+    CK_FAILS(ferry_host_to_host(ferry_host_pointer(pinned), bytes, 65, NULL), FERRY_VALUE_ERROR,
+             "past the end of dst");
+    CK_FAILS(ferry_host_to_host(bytes, ferry_host_pointer(pinned), 65, NULL), FERRY_VALUE_ERROR,
+             "past the end of src");
+    CK_FAILS(ferry_host_to_host(bytes, ferry_device_pointer(device), 64, NULL), FERRY_TYPE_ERROR,
+             "in device memory");
+    ck_assert_int_eq(first_host_byte(pinned), 0);
+    ck_assert_int_eq(bytes[0], 1);
+}
+
 TEST_ALONE(checking_shows_a_missing_synchronize)
 {
     use_cpu_with("FERRY_CHECK", "1");

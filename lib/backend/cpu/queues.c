@@ -61,20 +61,20 @@ void *fy_cpu_queue_handle(const fy_queue *queue)
 
 /* Whether a wait for `queue`, or with NULL for the whole engine, has anything left to wait for. As
  * in CUDA, a wait for the legacy stream covers the ordinary ones. */
-static bool is_busy(const fy_cpu_engine *engine, const fy_cpu_queue *queue, uint64_t serial,
-                    bool ask)
+static bool is_busy(const fy_cpu_engine *engine, fy_cpu_queue *queue, uint64_t serial, bool ask)
 {
+    if (queue && queue != engine->legacy)
+        return fy_cpu_is_pending(queue, serial, ask);
     bool busy = false;
     for (fy_cpu_queue *each = fy_cpu_scheduler.queues; each; each = each->next) {
-        bool covered =
-            !queue || each == queue || (queue == engine->legacy && fy_cpu_are_ordered(queue, each));
+        bool covered = !queue || fy_cpu_are_ordered(queue, each);
         if (each->engine == engine && covered && fy_cpu_is_pending(each, serial, ask))
             busy = true;
     }
     return busy;
 }
 
-static ferry_status wait_for(fy_cpu_engine *engine, const fy_cpu_queue *queue)
+static ferry_status wait_for(fy_cpu_engine *engine, fy_cpu_queue *queue)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     uint64_t serial = fy_cpu_scheduler.serial;

@@ -19,24 +19,6 @@ static ferry_status check_operand(const ferry_memory *memory, const char *name, 
     return FERRY_OK;
 }
 
-/* An address in ferry's own host memory has a known end, unless the caller pinned only a part. */
-static ferry_status check_host(const void *pointer, const char *name, size_t size)
-{
-    if (size == 0)
-        return FERRY_OK;
-    if (!pointer)
-        return FY_FAIL(FERRY_TYPE_ERROR, "%s is NULL", name);
-    FERRY_AUTO ferry_memory *block = fy_memory_find_host(pointer, 1);
-    if (!block || block->block->range.origin == FY_ORIGIN_REGISTERED ||
-        block->block->range.origin == FY_ORIGIN_FOREIGN)
-        return FERRY_OK;
-    size_t room = block->size - (size_t)((const char *)pointer - fy_memory_host(block));
-    if (size > room)
-        return FY_FAIL(FERRY_VALUE_ERROR, "size %zu is past the end of %s, which has %zu bytes",
-                       size, name, room);
-    return FERRY_OK;
-}
-
 static ferry_status copy(fy_operand dst, fy_operand src, size_t size, ferry_stream *stream)
 {
     return fy_transfer_copy(&dst, &src, 0, NULL, (int64_t)size, stream);
@@ -47,7 +29,7 @@ ferry_status ferry_host_to_device(ferry_memory *dst, const void *src, size_t siz
 {
     FY_PUBLIC_CALL();
     FERRY_TRY(check_operand(dst, "dst", size));
-    FERRY_TRY(check_host(src, "src", size));
+    FERRY_TRY(fy_check_host_range(src, "src", size));
     return copy((fy_operand){.memory = dst}, (fy_operand){.host = (void *)src}, size, stream);
 }
 
@@ -56,7 +38,7 @@ ferry_status ferry_device_to_host(void *dst, const ferry_memory *src, size_t siz
 {
     FY_PUBLIC_CALL();
     FERRY_TRY(check_operand(src, "src", size));
-    FERRY_TRY(check_host(dst, "dst", size));
+    FERRY_TRY(fy_check_host_range(dst, "dst", size));
     return copy((fy_operand){.host = dst}, (fy_operand){.memory = src}, size, stream);
 }
 
