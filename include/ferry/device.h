@@ -119,8 +119,8 @@ FERRY_API FERRY_CHECKED ferry_status ferry_context_enable_peer_access(ferry_cont
 /**
  * Empties this thread's stack, waits for each device, returns pooled memory, and gives up ferry's
  * own hold on the contexts. Objects that are still held stay valid, and keep their context until
- * they go. The device is never reset, so other libraries are not disturbed. A later call opens it
- * again.
+ * they go, or, if work is queued then, until the next close. The device is never reset, so other
+ * libraries are not disturbed. A later call opens it again.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_close(void);
 

@@ -64,7 +64,8 @@ FERRY_API FERRY_CHECKED ferry_status ferry_memallocmanaged(ferry_context *contex
 /**
  * Pins the caller's memory, which must stay valid until it is unpinned. Takes FERRY_HOST_MAPPED,
  * _PORTABLE and _READ_ONLY. CudaAPIError if any of it is pinned already. The last release unpins it
- * too, but only once queued work is over: call ferry_memunpin() before you free it.
+ * too, but only once queued work is over: call ferry_memunpin() before you free it. Either way
+ * the CUDA driver waits for the whole device as it unpins.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_mempin(ferry_context *context, void *pointer,
                                                   size_t size, unsigned flags, ferry_memory **out);

@@ -85,7 +85,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_stream_add_callback(ferry_stream *str
 /**
  * Queues a host function that does memmove(), and does not wait. It keeps ferry's pinned memory;
  * the caller keeps other memory valid until the stream has passed the copy. With no stream it
- * waits.
+ * waits. TypeError for device memory; ValueError past the end of a block that ferry allocated.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_host_to_host(void *dst, const void *src, size_t size,
                                                         ferry_stream *stream);

@@ -91,25 +91,47 @@ static ferry_status open_context(int id, ferry_context **out)
         status = self->backend->open(id, &self->engine);
     if (status == FERRY_OK)
         status = fy_timeline_open(self, FY_QUEUE_LEGACY, NULL, &self->default_timeline);
-    if (status == FERRY_OK)
-        *out = self;
-    else
+    if (status != FERRY_OK) {
         dismantle(self);
-    return status;
+        return status;
+    }
+    pthread_mutex_lock(&slots_lock);
+    *out = slots[id].context = ferry_retain(self);
+    slots[id].held = true;
+    pthread_mutex_unlock(&slots_lock);
+    return FERRY_OK;
 }
 
-static ferry_status find_or_open(int id, ferry_context **out)
+/* A new reference to the device's context, which ferry now holds too; or NULL if it has none. */
+static ferry_context *find(int id)
 {
-    ferry_status status = FERRY_OK;
     pthread_mutex_lock(&slots_lock);
     ferry_context *self = slots[id].context;
-    if (!self || !fy_object_try_retain(self))
-        status = open_context(id, &self);
-    if (status == FERRY_OK) {
-        *out = slots[id].context = slots[id].held ? self : ferry_retain(self);
+    if (self && !fy_object_try_retain(self))
+        self = slots[id].context = NULL; /* it is closing, and cannot come back beside a new one */
+    if (self && !slots[id].held) {
+        ferry_retain(self);
         slots[id].held = true;
     }
     pthread_mutex_unlock(&slots_lock);
+    return self;
+}
+
+/* Opening loads code, which waits for the device, so it must not hold up the open contexts. */
+static ferry_status find_or_open(int id, ferry_context **out)
+{
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    ferry_status status = FERRY_OK;
+    ferry_context *self = find(id);
+    if (!self) {
+        pthread_mutex_lock(&opening);
+        self = find(id);
+        if (!self)
+            status = open_context(id, &self);
+        pthread_mutex_unlock(&opening);
+    }
+    if (status == FERRY_OK)
+        *out = self;
     return status;
 }
 

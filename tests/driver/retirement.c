@@ -1,4 +1,7 @@
 /* What outlives what: contexts that close, memory that another device uses, and long backlogs. */
+#include <pthread.h>
+
+#include "driver/startup.h"
 #include "tests/driver/common.h"
 #include "tests/support/standin.h"
 
@@ -102,6 +105,32 @@ TEST_ALONE(a_closed_context_lasts_while_another_device_uses_its_memory)
     test_gate_open(gate);
     CK_OK(ferry_close());
     ck_assert_int_eq(finalized, 1);
+}
+
+static void *allocate_and_release(void *unused)
+{
+    ferry_release(new_device_memory(64));
+    return unused;
+}
+
+static ferry_status open_after_another_thread(int device, fy_engine **out)
+{
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, allocate_and_release, NULL), 0);
+    pthread_join(thread, NULL);
+    return fy_cpu_backend.open(device, out);
+}
+
+TEST_ALONE(a_device_that_is_slow_to_open_does_not_hold_up_another)
+{
+    use_cpu_with("FERRY_CPU_DEVICES", "2");
+    ferry_release(context_of_device(0));
+    static fy_backend slow;
+    slow = fy_cpu_backend;
+    slow.open = open_after_another_thread;
+    fy_host.backend = &slow;
+    FERRY_AUTO ferry_context *second = context_of_device(1);
+    ck_assert_int_eq(ferry_device_id(ferry_context_device(second)), 1);
 }
 
 /* A host function holds its stream, so the owner cannot tell when ferry lets go of it. */
