@@ -10,12 +10,13 @@ import importlib
 import json
 import math
 import os
+import signal
 import statistics
 import sys
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from numpy.typing import NDArray
 BUFFER_BYTES = 257 << 20
 ITEM_TYPES = {1: "uint8", 2: "int16", 4: "int32", 8: "int64", 16: "complex128"}
 LAUNCH_THREADS = 32
+PATIENCE = 15  # seconds for one peer and one row
 SIDE = 8192
 
 Call = Callable[[], Any]
@@ -54,6 +56,9 @@ class Layout:
     @property
     def dtype(self) -> str:
         return ITEM_TYPES[self.item]
+
+    def corner(self) -> "Layout":
+        return replace(self, shape=tuple(min(extent, 2) for extent in self.shape))
 
     def over(self, buffer: Bytes) -> NDArray[Any]:
         return np.ndarray(self.shape, self.dtype, buffer, self.offset, self.strides)
@@ -269,8 +274,10 @@ class Numba(Peer):
             transpose = importlib.import_module("numba.cuda.kernels.transpose").transpose
             stored = Layout("device", src.offset, src.item, src.shape[::-1], src.strides[::-1])
             return lambda: transpose(self.array(stored, True), to)
-        # The copy makes this check too, but only after a Python loop over every element.
-        self.cuda.cudadrv.devicearray.check_array_compatibility(origin, to)
+        # Numba takes minutes to refuse a large strided array, so it is asked about a corner first.
+        self.cuda.cudadrv.devicearray.check_array_compatibility(
+            self.array(src.corner(), True), self.array(dst.corner(), False)
+        )
         if dst.place == "device":
             return lambda: to.copy_to_device(origin)
         return lambda: origin.copy_to_host(to)
@@ -430,12 +437,21 @@ def installed_peers(backend: str) -> list[Peer]:
     return peers
 
 
+def give_up(*_: Any) -> None:
+    raise TimeoutError
+
+
 def answer(peer: Peer, request: dict[str, Any]) -> None:
+    signal.alarm(PATIENCE)
     try:
         samples = peer.run(request)
+    except TimeoutError:
+        print(f"{peer.name}: left out after {PATIENCE} s", file=sys.stderr)
+        samples = None
     except Exception as error:  # and refuses work with another
         print(f"{peer.name}: {type(error).__name__} {str(error)[:70]!r}", file=sys.stderr)
         samples = [0]
+    signal.alarm(0)
     if samples:
         samples.sort()
         quarter = len(samples) // 4
@@ -444,6 +460,7 @@ def answer(peer: Peer, request: dict[str, Any]) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    signal.signal(signal.SIGALRM, give_up)
     peers = installed_peers(sys.argv[1])
     print(", ".join(f"{peer.name} {peer.module.__version__}" for peer in peers), flush=True)
     for line in sys.stdin:
