@@ -2,6 +2,7 @@
 #include "backend/cuda/kernels/kernels.h"
 
 #include "backend/cuda/kernels/tiling.h"
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "layout/convert.h"
 
@@ -11,7 +12,6 @@ enum {
     MAX_SHARED = 32 << 10, /* few enough for a multiprocessor to overlap many tiles */
     TILES_PER_MULTIPROCESSOR = 4,
     LONG_ROW = 512, /* bytes, beside which a shared sector at each end matters little */
-    MAX_FAVOR = 4,
     LONG_FILL = 128 /* units in a run, from which vectors pay for its ragged ends */
 };
 
@@ -68,23 +68,28 @@ static bool shares_sectors(const fy_tiling *tiling)
 }
 
 /* Sets `*out` and returns true if there is a tile of about this size. Its rows are equally long on
- * both sides, unless the destination's have to be longer. */
+ * both sides, unless the destination's have to be longer: then it may also be larger by half. */
 static bool choose_tile(fy_box *box, int64_t bytes, fy_strided_launch *out)
 {
-    bool found = false;
-    for (int64_t favor = 1; favor <= MAX_FAVOR; favor *= 2) {
+    static const struct {
+        int64_t halves, favor;
+    } shapes[] = {{2, 1}, {2, 2}, {3, 1}, {3, 2}, {3, 4}};
+
+    uint32_t longest = 0;
+    for (size_t i = 0; i < FY_COUNT(shapes); i++) {
         fy_tiling tiling;
-        fy_box_shape(box, bytes / box->unit, favor);
+        fy_box_shape(box, bytes * shapes[i].halves / 2 / box->unit, shapes[i].favor);
         int64_t shared_bytes = fy_tile_box(box, &tiling);
-        if (shared_bytes == 0 || shared_bytes > MAX_SHARED)
-            break;
-        found = true;
-        out->parameters.tiling = tiling;
-        set_launch(out, member(FY_STRIDED_TILE, box->unit), tiling.tiles, shared_bytes);
-        if (!shares_sectors(&tiling))
+        if (shared_bytes > 0 && shared_bytes <= MAX_SHARED * shapes[i].halves / 2 &&
+            tiling.out.row_bytes > longest) {
+            longest = tiling.out.row_bytes;
+            out->parameters.tiling = tiling;
+            set_launch(out, member(FY_STRIDED_TILE, box->unit), tiling.tiles, shared_bytes);
+        }
+        if (longest == 0 || !shares_sectors(&out->parameters.tiling))
             break;
     }
-    return found;
+    return longest > 0;
 }
 
 ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, int multiprocessors,
