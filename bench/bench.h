@@ -175,7 +175,7 @@ void check_bytes(const char *id, const ferry_memory *dst, size_t size);
 void bench_copies(void);
 void bench_permutations(void);
 void bench_calls(void);
-void bench_launches(void);
+void bench_launches(const char *kernels); /* the path of kernels.ferry */
 void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);

@@ -1,37 +1,20 @@
 /* The cost of a launch on the GPU, and the speed of the interpreter without one. */
 #include "bench/bench.h"
 
-/* Numba's parameters for an array: meminfo, parent, size, item size, data, extent and stride. */
-#define ARRAY(a)                                                                           \
-    ".param .u64 " a "0, .param .u64 " a "1, .param .u64 " a "_size, .param .u64 " a "3, " \
-    ".param .u64 " a ", .param .u64 " a "5, .param .u64 " a "6"
-
-#define PTX(entry, parameters, size, body)                                             \
-    ".version 7.0\n.target sm_70\n.address_size 64\n"                                  \
-    ".visible .entry " entry "(" parameters ") {\n"                                    \
-    ".reg .pred %p; .reg .b32 %r<3>; .reg .f32 %f<3>; .reg .b64 %i, %n, %x, %y, %z;\n" \
-    "mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ntid.x; mov.u32 %r2, %tid.x;\n"              \
-    "cvt.u64.u32 %i, %r2; mad.wide.u32 %i, %r0, %r1, %i;\n" size                       \
-    "setp.ge.s64 %p, %i, %n; @%p bra END;\n"                                           \
-    "shl.b64 %i, %i, 2;\n" ELEMENT("x")                                                \
-        ELEMENT("y") "ld.global.f32 %f0, [%x]; ld.global.f32 %f1, [%y];\n" body "END: ret; }\n"
-
-#define ELEMENT(a)                                                                              \
-    "ld.param.u64 %" a ", [" a "]; cvta.to.global.u64 %" a ", %" a "; add.s64 %" a ", %" a ", " \
-                                                                                           "%i;\n"
-#define SIZE_OF_Y "ld.param.u64 %n, [y_size];\n"
-#define ADD ELEMENT("z") "add.f32 %f2, %f0, %f1; st.global.f32 [%z], %f2;\n"
-#define AXPY "ld.param.f32 %f2, [a]; fma.rn.f32 %f2, %f2, %f0, %f1; st.global.f32 [%y], %f2;\n"
-
-static const char add_arrays[] =
-    PTX("add", ARRAY("x") ", " ARRAY("y") ", " ARRAY("z"), SIZE_OF_Y, ADD);
+/* z[tid] = x[tid] + y[tid], as CUDA C would take its arguments. */
 static const char add_pointers[] =
-    PTX("add", ".param .u64 x, .param .u64 y, .param .u64 z", "cvt.u64.u32 %n, %r1;\n", ADD);
-static const char saxpy[] =
-    PTX("saxpy", ".param .f32 a, " ARRAY("x") ", " ARRAY("y"), SIZE_OF_Y, AXPY);
+    ".version 7.0\n.target sm_70\n.address_size 64\n"
+    ".visible .entry add(.param .u64 x, .param .u64 y, .param .u64 z) {\n"
+    ".reg .b32 %i; .reg .f32 %a, %b; .reg .b64 %p;\n"
+    "mov.u32 %i, %tid.x;\n"
+    "ld.param.u64 %p, [x]; mad.wide.u32 %p, %i, 4, %p; ld.f32 %a, [%p];\n"
+    "ld.param.u64 %p, [y]; mad.wide.u32 %p, %i, 4, %p; ld.f32 %b, [%p];\n"
+    "add.f32 %a, %a, %b;\n"
+    "ld.param.u64 %p, [z]; mad.wide.u32 %p, %i, 4, %p; st.f32 [%p], %a;\n"
+    "ret; }\n";
 
 enum {
-    ARRAY_PARAMETERS = 7,
+    ARRAY_PARAMETERS = 7, /* meminfo, parent, size, item size, data, extent and stride */
     DATA_PARAMETER = 4,
     SAXPY_THREADS = 1 << 20
 };
@@ -109,12 +92,11 @@ static void race_launches(row *result, launch_state *state, bool numba)
     row_compare(result, "raw", 0.9, 0.98);
 }
 
-static void bench_numba_launch(void)
+static void bench_numba_launch(const char *kernels)
 {
     row result = row_start("launch-arrays", 0, "Launch with three arrays, checked");
     launch_state state = prepare(LAUNCH_THREADS);
-    MUST(ferry_kernel_load_image(add_arrays, sizeof add_arrays - 1, NULL,
-                                 "float32[::1], float32[::1], float32[::1]", &state.kernel));
+    MUST(ferry_kernel_load(kernels, "add", NULL, &state.kernel));
     MUST(ferry_kernel_get_function(state.kernel, 0, &state.function));
     race_launches(&result, &state, true);
     peers_race(&result, "\"work\": \"launch\"");
@@ -140,12 +122,11 @@ static void call_saxpy(void *state)
     self->calls++;
 }
 
-static void bench_saxpy(void)
+static void bench_saxpy(const char *kernels)
 {
     row result = row_start("cpu-saxpy", 0, "A saxpy kernel, for each 2^20 threads");
     launch_state state = prepare(SAXPY_THREADS);
-    MUST(ferry_kernel_load_image(saxpy, sizeof saxpy - 1, NULL,
-                                 "float32, float32[::1], float32[::1]", &state.kernel));
+    MUST(ferry_kernel_load(kernels, "saxpy", NULL, &state.kernel));
     race(&result, &(contender){"ferry", call_saxpy, drain_device, &state, false}, 1, 0.6);
     conclude(&result, &state, state.arrays[1], 2 * state.calls);
     peers_race(&result, "\"work\": \"saxpy\"");
@@ -153,12 +134,12 @@ static void bench_saxpy(void)
     row_finish(&result);
 }
 
-void bench_launches(void)
+void bench_launches(const char *kernels)
 {
     if (on_gpu() && selected("launch-arrays"))
-        bench_numba_launch();
+        bench_numba_launch(kernels);
     if (on_gpu() && selected("launch-pointers"))
         bench_plain_launch();
     if (!on_gpu() && selected("cpu-saxpy"))
-        bench_saxpy();
+        bench_saxpy(kernels);
 }

@@ -16,6 +16,8 @@ bench_ferry_bench_SOURCES += bench/report.c
 bench_ferry_bench_SOURCES += bench/sweep.c
 bench_ferry_bench_SOURCES += bench/timing.c
 bench_ferry_bench_SOURCES += bench/transfers.h
+EXTRA_DIST += bench/kernels.ferry
+EXTRA_DIST += bench/kernels.py
 EXTRA_DIST += bench/peers.py
 EXTRA_DIST += bench/report.py
 CLEANFILES += bench.json
@@ -23,4 +25,5 @@ CLEANFILES += bench.json
 # `make bench ROWS='upload ^sweep'` runs a subset.
 .PHONY: bench
 bench: bench/ferry-bench$(EXEEXT)
-	@bench/ferry-bench --json bench.json --python '$(PYTHON)' --peers $(srcdir)/bench/peers.py $(ROWS)
+	@bench/ferry-bench --json bench.json --kernels $(srcdir)/bench/kernels.ferry \
+		--python '$(PYTHON)' --peers $(srcdir)/bench/peers.py $(ROWS)

@@ -7,7 +7,8 @@
 #include "bench/bench.h"
 
 static const char usage[] =
-    "usage: ferry-bench [--json FILE] [--peers PEERS.PY] [--python PYTHON] [[^]WORD...]\n"
+    "usage: ferry-bench [--json FILE] [--kernels KERNELS.FERRY] [--peers PEERS.PY]\n"
+    "                   [--python PYTHON] [[^]WORD...]\n"
     "Runs the rows whose ids contain a WORD, or all rows, less those that contain a ^WORD.\n"
     "It fails if a result is wrong. A missed target is only reported.\n";
 
@@ -58,15 +59,17 @@ static void open_report(const char *json_path)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"json", required_argument, NULL, 'j'},
-                                            {"peers", required_argument, NULL, 'p'},
-                                            {"python", required_argument, NULL, 'y'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
+    static const struct option options[] = {
+        {"json", required_argument, NULL, 'j'},  {"kernels", required_argument, NULL, 'k'},
+        {"peers", required_argument, NULL, 'p'}, {"python", required_argument, NULL, 'y'},
+        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
     const char *json_path = NULL, *peers = NULL, *python = "python3";
+    const char *kernels = "bench/kernels.ferry";
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'j') {
             json_path = optarg;
+        } else if (option == 'k') {
+            kernels = optarg;
         } else if (option == 'p') {
             peers = optarg;
         } else if (option == 'y') {
@@ -87,7 +90,7 @@ int main(int argc, char **argv)
         peers_start(python, peers);
 
     bench_copies();
-    bench_launches();
+    bench_launches(kernels);
     if (on_gpu()) {
         bench_calls();
         bench_permutations();

@@ -283,14 +283,7 @@ class Numba(Peer):
         return lambda: origin.copy_to_host(to)
 
     def launcher(self, x: Any, y: Any, z: Any) -> Call:
-        cuda = self.cuda
-
-        def add(x: Any, y: Any, z: Any) -> None:
-            i = cuda.grid(1)
-            if i < y.size:
-                z[i] = x[i] + y[i]
-
-        kernel = cuda.jit(add)[1, LAUNCH_THREADS]
+        kernel = importlib.import_module("kernels").add[1, LAUNCH_THREADS]
         return lambda: kernel(x, y, z)
 
     def run(self, request: dict[str, Any]) -> Samples | None:
@@ -395,22 +388,13 @@ class NumPy(Peer):
         return self.copy(request) if request["work"] == "copy" else None
 
 
-def saxpy(a: float, x: Any, y: Any) -> None:
-    i = cuda.grid(1)
-    if i < y.size:
-        y[i] += a * x[i]
-
-
-cuda: Any = None  # the simulator looks for itself among a kernel's globals
-
-
 class Simulator(Peer):
     name = "simulator"
 
     def __init__(self, source: Bytes) -> None:
         super().__init__(source)
         os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-        globals()["cuda"] = import_numba_cuda()
+        self.cuda = import_numba_cuda()
         self.module = importlib.import_module("numba_cuda")
 
     def run(self, request: dict[str, Any]) -> Samples | None:
@@ -419,10 +403,10 @@ class Simulator(Peer):
             return None
         x = np.arange(1024, dtype=np.float32)
         y = np.zeros_like(x)
-        kernel = cuda.jit(saxpy)[x.size // 256, 256]
+        kernel = importlib.import_module("kernels").saxpy[x.size // 256, 256]
         kernel(2, x, y)
         expect(np.array_equal(y, 2 * x))
-        samples = measure(lambda: kernel(2, x, y), cuda.synchronize, True, 1)
+        samples = measure(lambda: kernel(2, x, y), self.cuda.synchronize, True, 1)
         return [sample * (1 << 20) / x.size for sample in samples]
 
 

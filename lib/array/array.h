@@ -25,7 +25,7 @@ struct ferry_array {
     fy_storage storage;
     int ndim;
     atomic_uint known_flags; /* 0 until asked for: views are made far more often than launched */
-    int64_t axes[]; /* the shape, then the strides */
+    int64_t axes[];          /* the shape, then the strides */
 };
 
 extern const fy_class fy_array_class;

@@ -1,0 +1,19 @@
+"""The timed kernels. To renew the export: ferry-export --ptx-version 8.0 kernels.py"""
+
+from typing import Any
+
+from numba import cuda
+
+
+@cuda.jit("void(float32[::1], float32[::1], float32[::1])")
+def add(x: Any, y: Any, z: Any) -> None:
+    i = cuda.grid(1)
+    if i < y.size:
+        z[i] = x[i] + y[i]
+
+
+@cuda.jit("void(float32, float32[::1], float32[::1])")
+def saxpy(a: float, x: Any, y: Any) -> None:
+    i = cuda.grid(1)
+    if i < y.size:
+        y[i] += a * x[i]
