@@ -1,7 +1,9 @@
-/* Casts of one value. */
+/* Casts of one value, and of dense rows against those. */
 #include <math.h>
 
+#include "base/arithmetic.h"
 #include "layout/convert.h"
+#include "layout/loops.h"
 #include "tests/support/harness.h"
 
 #define CAST(dst_c, dst_type, src_c, src_type, value)              \
@@ -97,4 +99,34 @@ TEST_LOOP(every_16_bit_float_round_trips_and_ties_go_to_even, 2)
     ck_assert_int_eq(narrow(1e300, half), infinity);
     ck_assert_int_eq(narrow(1e-300, half), 0);
     ck_assert(isnan(widen(narrow(NAN, half), half)));
+}
+
+/* A vector path looks at a whole batch, so each edge gets a row of ordinary values to itself. */
+TEST_LOOP(dense_rows_cast_as_their_items_do, FY_SCALAR_COUNT)
+{
+    enum {
+        ITEMS = 300
+    };
+    static const double edges[] = {-0.0,       -0.9,   255.5,     -129,   65536,
+                                   0x1p31 - 1, 0x1p31, -0x1p31,   0x1p32, -0x1p31 - 1,
+                                   0x1p40 + 3, 1e30,   -INFINITY, NAN};
+    const fy_scalar from = (fy_scalar)_i;
+    const int64_t src_size = fy_scalar_size(from);
+    char src[ITEMS * 16], got[ITEMS * 16], expected[ITEMS * 16];
+    for (size_t edge = 0; edge < FY_COUNT(edges); edge++) {
+        for (int64_t i = 0; i < ITEMS; i++) {
+            double value = i == 19 * (int64_t)edge ? edges[edge] : 7.75 * (double)(i - 100);
+            fy_convert(src + i * src_size, from, &value, FY_FLOAT64);
+        }
+        for (fy_scalar to = 0; to < FY_SCALAR_COUNT; to++) {
+            const int64_t dst_size = fy_scalar_size(to);
+            for (int64_t i = 0; i < ITEMS; i++)
+                fy_convert(expected + i * dst_size, to, src + i * src_size, from);
+            fy_plan plan;
+            fy_plan_make(&plan, FY_TO_CAST, 1, &(int64_t){ITEMS}, &dst_size, &src_size, dst_size);
+            fy_loop_convert(got, to, src, from, &plan);
+            ck_assert_msg(memcmp(got, expected, (size_t)(ITEMS * dst_size)) == 0,
+                          "type %d to %d differs, with %g in the row", from, to, edges[edge]);
+        }
+    }
 }
