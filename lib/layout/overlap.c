@@ -65,7 +65,7 @@ static bool can_sum(search *self, const term *first, int64_t low, int64_t high)
 
 bool fy_plan_overlaps(const fy_plan *plan, int64_t src_run, int64_t distance)
 {
-    fy_span dst = fy_plan_dst_span(plan), src = fy_plan_src_span(plan, src_run);
+    fy_stretch dst = fy_plan_dst_span(plan), src = fy_plan_src_span(plan, src_run);
     if (distance >= dst.stop - src.start || distance <= dst.start - src.stop)
         return false;
 

@@ -91,17 +91,17 @@ int64_t fy_plan_bytes(const fy_plan *plan)
     return bytes;
 }
 
-fy_span fy_plan_dst_span(const fy_plan *plan)
+fy_stretch fy_plan_dst_span(const fy_plan *plan)
 {
-    fy_span span = {plan->dst_offset, plan->dst_offset + plan->run};
+    fy_stretch span = {plan->dst_offset, plan->dst_offset + plan->run};
     for (int i = 0; i < plan->rank; i++)
         span.stop += (plan->axes[i].extent - 1) * plan->axes[i].dst_stride;
     return span;
 }
 
-fy_span fy_plan_src_span(const fy_plan *plan, int64_t src_run)
+fy_stretch fy_plan_src_span(const fy_plan *plan, int64_t src_run)
 {
-    fy_span span = {plan->src_offset, plan->src_offset + src_run};
+    fy_stretch span = {plan->src_offset, plan->src_offset + src_run};
     for (int i = 0; i < plan->rank; i++) {
         int64_t reach = (plan->axes[i].extent - 1) * plan->axes[i].src_stride;
         *(reach < 0 ? &span.start : &span.stop) += reach;

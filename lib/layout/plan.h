@@ -39,9 +39,9 @@ typedef enum fy_purpose {
 } fy_purpose;
 
 /* The bytes from `start` up to `stop`, counted from an operand's first element. */
-typedef struct fy_span {
+typedef struct fy_stretch {
     int64_t start, stop;
-} fy_span;
+} fy_stretch;
 
 /* False if the shape is empty. `src_strides` is NULL for a fill; `item_size` is the destination's.
  * An axis along which the destination is broadcast is dropped. */
@@ -57,10 +57,10 @@ bool fy_plan_is_nested(const fy_plan *plan);
 /* The bytes that the plan writes. */
 int64_t fy_plan_bytes(const fy_plan *plan);
 
-fy_span fy_plan_dst_span(const fy_plan *plan);
+fy_stretch fy_plan_dst_span(const fy_plan *plan);
 
 /* `src_run` is the plan's run, or in a cast the size of a source element. */
-fy_span fy_plan_src_span(const fy_plan *plan, int64_t src_run);
+fy_stretch fy_plan_src_span(const fy_plan *plan, int64_t src_run);
 
 /* Whether a byte may be both read and written, when the source's first element lies `distance`
  * bytes after the destination's. Exact, except that a search which grows long answers yes. */

@@ -18,7 +18,7 @@ static ferry_status queue_kernel(const fy_move *move, bool casts, const fy_backe
 
 ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end end,
                           const fy_backend *backend, fy_queue *queue, fy_address packed,
-                          fy_span stretch)
+                          fy_stretch stretch)
 {
     bool gathers = (end == FY_NEAR) == packing->near_is_src;
     bool casts = end == FY_FAR && move->purpose == FY_TO_CAST;
@@ -37,7 +37,7 @@ ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end
  * dense and pinned, at `host`, is left to the copy engine. */
 static ferry_status relay_stretch(const fy_move *move, const fy_packing *packing,
                                   const fy_work *work, fy_address scratch, char *host,
-                                  fy_span stretch)
+                                  fy_stretch stretch)
 {
     const fy_backend *backend = work->context->backend;
     size_t size = (size_t)(stretch.stop - stretch.start);
@@ -69,7 +69,7 @@ static ferry_status relay(const fy_move *move, const fy_packing *packing, const 
     for (int64_t start = 0; start < packing->size && status == FERRY_OK; start += step)
         status = relay_stretch(move, packing, work, fy_memory_address(scratch),
                                dense ? near->host + offset : NULL,
-                               (fy_span){start, FY_MIN(start + step, packing->size)});
+                               (fy_stretch){start, FY_MIN(start + step, packing->size)});
     return fy_finish_work(work, &resource, 1, false, status);
 }
 

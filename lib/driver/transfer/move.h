@@ -27,7 +27,7 @@ typedef struct fy_move {
 } fy_move;
 
 /* Locates an operand that lies within `span`. Unless it fails, fy_side_close() must follow. */
-FERRY_CHECKED ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_span span,
+FERRY_CHECKED ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_stretch span,
                                         bool written);
 void fy_side_close(fy_side *side);
 
@@ -86,6 +86,6 @@ FERRY_CHECKED ferry_status fy_queue_dense(const fy_move *move, const fy_work *wo
 /* Queues the kernels between an operand and a stretch of the stream that is at `packed`. */
 FERRY_CHECKED ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end end,
                                         const fy_backend *backend, fy_queue *queue,
-                                        fy_address packed, fy_span stretch);
+                                        fy_address packed, fy_stretch stretch);
 
 #endif

@@ -32,7 +32,7 @@ ferry_status fy_follow_other_device(const fy_move *move, const fy_work *work)
     return FERRY_OK;
 }
 
-static ferry_status cross_stretch(const crossing *self, fy_span stretch)
+static ferry_status cross_stretch(const crossing *self, fy_stretch stretch)
 {
     const fy_work *from = self->from, *to = self->to;
     const fy_backend *backend = to->context->backend;
@@ -69,7 +69,7 @@ static ferry_status cross(const fy_move *move, const fy_work *own, const fy_work
 
     ferry_status status = FERRY_OK;
     for (int64_t start = 0; start < size && status == FERRY_OK; start += step)
-        status = cross_stretch(&self, (fy_span){start, FY_MIN(start + step, size)});
+        status = cross_stretch(&self, (fy_stretch){start, FY_MIN(start + step, size)});
     if (status == FERRY_OK)
         status = fy_work_follow(own, other);
     status = fy_finish_work(other, resources, FY_COUNT(resources), false, status);

@@ -106,7 +106,7 @@ static ferry_status run(fy_move *move, const fy_operand *dst, const fy_operand *
                       item_size))
         return FERRY_OK;
     FERRY_TRY(fy_side_open(&move->dst, dst, fy_plan_dst_span(&move->plan), true));
-    fy_span src_span = fy_plan_src_span(&move->plan, fy_move_src_run(move));
+    fy_stretch src_span = fy_plan_src_span(&move->plan, fy_move_src_run(move));
     ferry_status status = fy_side_open(&move->src, src, src_span, false);
     if (status == FERRY_OK) {
         status = route(move, stream);

@@ -4,7 +4,7 @@
 #include "base/arithmetic.h"
 
 /* Pageable memory, as far as the caller knows, may have been pinned since. */
-static void look_up(fy_side *side, fy_span span)
+static void look_up(fy_side *side, fy_stretch span)
 {
     size_t size = (size_t)(span.stop - span.start);
     side->memory = side->found = fy_memory_find_host(side->host + span.start, size);
@@ -17,7 +17,7 @@ static void look_up(fy_side *side, fy_span span)
     }
 }
 
-ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_span span, bool written)
+ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_stretch span, bool written)
 {
     const ferry_memory *memory = operand->memory;
     *side = (fy_side){.kind = FERRY_MEMORY_PAGEABLE, .host = operand->host};

@@ -43,9 +43,10 @@ typedef struct pipeline {
     _Alignas(FY_CACHE_LINE) atomic_bool hosted_slots[FY_MAX_SLOTS];
 } pipeline;
 
-static fy_span stretch_of(const pipeline *self, int64_t first, int64_t stop)
+static fy_stretch stretch_of(const pipeline *self, int64_t first, int64_t stop)
 {
-    return (fy_span){first * self->pace.piece, FY_MIN(stop * self->pace.piece, self->packing.size)};
+    return (fy_stretch){first * self->pace.piece,
+                        FY_MIN(stop * self->pace.piece, self->packing.size)};
 }
 
 static size_t slot_offset(const pipeline *self, int64_t piece)
@@ -56,7 +57,7 @@ static size_t slot_offset(const pipeline *self, int64_t piece)
 static void host_piece(const pipeline *self, int64_t piece)
 {
     char *slot = self->ring->pinned.host + slot_offset(self, piece);
-    for (fy_span left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
+    for (fy_stretch left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
         fy_plan plan;
         int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
         fy_loop_copy_piece(self->upload ? slot : self->move->dst.host,
@@ -103,7 +104,7 @@ static ferry_status queue_batch(const pipeline *self, fy_queue *queue, int64_t f
 {
     const fy_backend *backend = self->backend;
     const fy_ring *ring = self->ring;
-    fy_span stretch = stretch_of(self, first, stop);
+    fy_stretch stretch = stretch_of(self, first, stop);
     size_t offset = slot_offset(self, first), size = (size_t)(stretch.stop - stretch.start);
     char *slots = ring->pinned.host + offset;
     if (self->far_is_dense) {
