@@ -8,6 +8,7 @@
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
+    CACHED_BYTES_A_LANE = MIB,
     MANY_LANES = 8 /* enough that the bus, and not the cores, sets the speed */
 };
 
@@ -62,12 +63,19 @@ fy_pace fy_choose_pace(const fy_packing *packing)
     pace.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
     pace.slots = (int)FY_MIN(FY_RING_BYTES / pace.piece, FY_MAX_SLOTS);
 
+    /* A core reads main memory at half the speed at which it copies from the shared cache, where
+     * the bus leaves what it has just written. So few lanes keep a download's slots few. */
+    bool stays_cached = !packing->near_is_src && pace.lanes < FY_ENOUGH_LANES;
+    if (stays_cached)
+        pace.slots =
+            (int)clamp(FY_MAX(pace.lanes, 2) * CACHED_BYTES_A_LANE / pace.piece, 2, pace.slots);
+
     /* An upload sends what is ready, so its batches grow by themselves. A download's are all full,
      * and nothing is unpacked before the first has landed. */
     int64_t batch =
         packing->near_is_src ? size : FY_MAX(size / 16, FY_MIN(size / 4, 256 * (int64_t)KIB));
     batch = clamp(batch, 128 * KIB, size < 128 * (int64_t)MIB ? 2 * MIB : 4 * MIB);
-    pace.batch = (int)FY_MAX(1, batch / pace.piece);
+    pace.batch = (int)clamp(batch / pace.piece, 1, stays_cached ? pace.slots / 4 : pace.slots);
 
     /* With two, one batch's kernel runs beside the next one's copy. */
     int64_t offset;
