@@ -75,6 +75,9 @@ typedef struct row {
 /* Times the contenders by turns, for about `seconds` each, and enters them in the row. */
 void race(row *result, const contender *contenders, size_t count, double seconds);
 
+/* The same with a turn for each sample, where they differ by less than a shared host drifts. */
+void race_closely(row *result, const contender *contenders, size_t count);
+
 void report_open(const char *json_path, const char *command);
 void report_note(const char *name, const char *text);
 void report_close(void);

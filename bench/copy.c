@@ -158,7 +158,10 @@ row race_copy(const copy_workload *workload, bool one_of_many)
 
     raw_copy copies[2];
     size_t limits = on_gpu() ? add_limits(workload, &state, copies, contenders + 1) : 0;
-    race(&result, contenders, 1 + limits, one_of_many ? 0 : on_gpu() ? 0.12 : 0.6);
+    if (to == PINNED || workload->src.where == PINNED)
+        race_closely(&result, contenders, 1 + limits);
+    else
+        race(&result, contenders, 1 + limits, one_of_many ? 0 : on_gpu() ? 0.12 : 0.6);
     race_peers(&result, workload, &state, one_of_many);
 
     ferry_release(state.dst);

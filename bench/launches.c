@@ -87,7 +87,7 @@ static void race_launches(row *result, launch_state *state, bool numba)
     contender contenders[] = {
         {"ferry", numba ? call_kernel : call_function, drain_device, state, false},
         {"raw", raw_launch, raw_drain, &raw, true}};
-    race(result, contenders, COUNT(contenders), 0.2);
+    race_closely(result, contenders, COUNT(contenders));
     conclude(result, state, state->arrays[2], 1);
     row_compare(result, "raw", 0.9, 0.98);
 }

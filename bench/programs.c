@@ -178,7 +178,7 @@ static void bench_overlap(const char *id, bool up)
     contender contenders[] = {{"ferry", call_both, drain_device, &state, false},
                               {"kernel", call_spin, drain_device, &state, false},
                               {"transfer", call_transfer, drain_device, &state.copy, false}};
-    race(&result, contenders, COUNT(contenders), 0.1);
+    race_closely(&result, contenders, COUNT(contenders));
     check_bytes(id, up ? state.copy.device : state.copy.host, state.copy.size);
     double kernel = row_speedup(&result, "kernel"), copy = row_speedup(&result, "transfer");
     row_at_least(&result, MUST_HOLD, "of the shorter one hidden",

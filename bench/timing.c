@@ -7,6 +7,7 @@
 enum {
     ROUNDS = 3, /* contenders take turns, so that a change in the machine's speed hits them all */
     ROUND_SAMPLES = 64,
+    CLOSE_ROUNDS = 101, /* of one sample each */
     SAMPLE_MICROSECONDS = 300,
     QUEUED_SAMPLE_MICROSECONDS = 2000, /* long enough to hide the one wait */
     MAX_BATCH = 4096
@@ -82,12 +83,23 @@ static void run_round(const contender *who, lane *results, double seconds)
         driver_leave();
 }
 
-void race(row *result, const contender *contenders, size_t count, double seconds)
+static void take_turns(row *result, const contender *contenders, size_t count, int rounds,
+                       double seconds_a_round)
 {
     lane lanes[ROW_ENTRIES] = {0};
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < rounds; round++)
         for (size_t i = 0; i < count; i++)
-            run_round(&contenders[i], &lanes[i], seconds / ROUNDS);
+            run_round(&contenders[i], &lanes[i], seconds_a_round);
     for (size_t i = 0; i < count; i++)
         row_enter(result, contenders[i].name, summarize(lanes[i].samples, lanes[i].count));
+}
+
+void race(row *result, const contender *contenders, size_t count, double seconds)
+{
+    take_turns(result, contenders, count, ROUNDS, seconds / ROUNDS);
+}
+
+void race_closely(row *result, const contender *contenders, size_t count)
+{
+    take_turns(result, contenders, count, CLOSE_ROUNDS, 0);
 }
