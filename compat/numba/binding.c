@@ -1,7 +1,9 @@
+/* This reads arrays in place. Their public accessors would be a quarter of the cost of a call. */
 #include "compat/numba/binding.h"
 
 #include <ferry/memory.h>
 
+#include "array/array.h"
 #include "base/arithmetic.h"
 
 /* What a conversion costs. Only their order matters: the overload with the least sum wins. */
@@ -141,24 +143,22 @@ int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *p
         parameters[0] = ferry_arg_array(array);
         return 1;
     }
-    const int64_t *shape = ferry_array_shape(array);
-    const int64_t *strides = ferry_array_strides(array);
-    ferry_arg *axes = parameters + FY_ARRAY_HEADER_PARAMETERS;
+    const fy_axes axes = fy_array_axes(array);
+    ferry_arg *shape = parameters + FY_ARRAY_HEADER_PARAMETERS;
     uint64_t size = 1; /* unsigned, as the axes before an empty one may overflow */
-    for (int axis = 0; axis < type->count; axis++) {
-        put_integer(&axes[axis], shape[axis]);
-        put_integer(&axes[type->count + axis], strides[axis]);
-        size *= (uint64_t)shape[axis];
+    for (int i = 0; i < axes.ndim; i++) {
+        size *= (uint64_t)axes.shape[i];
+        put_integer(&shape[i], axes.shape[i]);
+        put_integer(&shape[axes.ndim + i], axes.strides[i]);
     }
-    size_t itemsize = type->dtype ? type->itemsize : ferry_dtype_itemsize(ferry_array_dtype(array));
     put_integer(&parameters[0], 0); /* meminfo */
     put_integer(&parameters[1], 0); /* parent */
     put_integer(&parameters[2], (int64_t)size);
-    put_integer(&parameters[3], (int64_t)itemsize);
+    put_integer(&parameters[3], (int64_t)fy_array_itemsize(array));
     parameters[4].tag = FERRY_MEMORY_ARG;
-    parameters[4].size = size ? ferry_array_offset(array) : 0;
-    parameters[4].as.memory = ferry_array_memory(array);
-    return FY_ARRAY_HEADER_PARAMETERS + 2 * type->count;
+    parameters[4].size = size ? (size_t)array->storage.offset : 0;
+    parameters[4].as.memory = array->storage.memory;
+    return FY_ARRAY_HEADER_PARAMETERS + 2 * axes.ndim;
 }
 
 static bool dtype_fits(const fy_type *type, const ferry_dtype *dtype)
@@ -227,12 +227,12 @@ static bool bind_array(fy_binding *self, const fy_type *type, const ferry_kernel
 {
     const ferry_array *array = arg->as.value.as.array;
     bool pointer = type->form == FY_POINTER_FORM;
-    const ferry_dtype *dtype = ferry_array_dtype(array);
-    if (!dtype_fits(type, dtype) || (!pointer && ferry_array_ndim(array) != type->count))
+    if (!fy_object_is(array, &fy_array_class) || !dtype_fits(type, array->storage.dtype) ||
+        (!pointer && array->ndim != type->count))
         return refuse(self, FY_WRONG_TYPE, type, arg);
 
-    unsigned flags = ferry_array_flags(array);
-    bool on_device = ferry_is_cuda_ndarray(array);
+    unsigned flags = fy_array_flags(array);
+    bool on_device = fy_array_is_on_device(array);
     bool laid_out = !(type->needs & ~flags & EITHER_ORDER) && (!pointer || (flags & EITHER_ORDER));
     if (on_device && !laid_out)
         return refuse(self, FY_WRONG_TYPE, type, arg);
@@ -276,7 +276,8 @@ static bool bind_buffer(fy_binding *self, const fy_type *type, const ferry_kerne
 static bool bind_list(fy_binding *self, const fy_type *type, size_t count,
                       const ferry_kernel_arg *args);
 
-static bool bind_one(fy_binding *self, const fy_type *type, const ferry_kernel_arg *arg)
+__attribute__((noinline)) static bool bind_one(fy_binding *self, const fy_type *type,
+                                               const ferry_kernel_arg *arg)
 {
     if (type->form == FY_SCALAR_FORM)
         return bind_scalar(self, type, arg);
@@ -288,11 +289,26 @@ static bool bind_one(fy_binding *self, const fy_type *type, const ferry_kernel_a
     return bind_list(self, type + 1, arg->as.tuple.count, arg->as.tuple.members);
 }
 
+/* The usual argument, for which bind_one() would find no fault, cost or temporary. */
+static bool is_exact_array(const fy_type *type, const ferry_kernel_arg *arg)
+{
+    if (type->form != FY_ARRAY_FORM || !(type->needs & EITHER_ORDER) || type->read_only ||
+        type->kind == FERRY_KIND_RECORD || arg->tag != FERRY_VALUE_KERNEL_ARG ||
+        arg->as.value.tag != FERRY_ARRAY_VALUE)
+        return false;
+    const ferry_array *array = arg->as.value.as.array;
+    return fy_object_is(array, &fy_array_class) && array->storage.dtype == type->dtype &&
+           array->ndim == type->count && fy_array_is_on_device(array) &&
+           (fy_array_flags(array) & (type->needs | FERRY_READ_ONLY)) == type->needs;
+}
+
 static bool bind_list(fy_binding *self, const fy_type *type, size_t count,
                       const ferry_kernel_arg *args)
 {
     for (size_t i = 0; i < count; i++, type += type->extent) {
-        if (!bind_one(self, type, &args[i])) {
+        if (is_exact_array(type, &args[i])) {
+            self->next += fy_flatten_array(type, args[i].as.value.as.array, self->next);
+        } else if (!bind_one(self, type, &args[i])) {
             self->path[self->depth++] = i;
             return false;
         }

@@ -1,11 +1,12 @@
-#include <ferry/array.h>
 #include <ferry/launch.h>
+
+#include "array/array.h"
 
 ferry_arg ferry_arg_array(const ferry_array *array)
 {
-    const ferry_memory *memory = ferry_array_memory(array);
     /* Borrowed host memory has no object. The array stands in, for the launch to refuse. */
-    if (!memory)
+    if (!fy_object_is(array, &fy_array_class) || !array->storage.memory)
         return ferry_arg_memory((const void *)array, 0);
-    return ferry_arg_memory(memory, ferry_array_size(array) > 0 ? ferry_array_offset(array) : 0);
+    size_t offset = fy_axes_are_empty(fy_array_axes(array)) ? 0 : (size_t)array->storage.offset;
+    return (ferry_arg){.tag = FERRY_MEMORY_ARG, .size = offset, .as.memory = array->storage.memory};
 }

@@ -112,32 +112,24 @@ static bool is_aligned(const ferry_array *self)
     return (bits & (self->storage.dtype->alignment - 1)) == 0 || fy_axes_are_empty(axes);
 }
 
-__attribute__((noinline)) static unsigned find_flags(const ferry_array *self)
+unsigned fy_array_find_flags(const ferry_array *self)
 {
-    return (self->storage.read_only ? FERRY_READ_ONLY : 0) |
-           (is_aligned(self) ? FERRY_ALIGNED : 0) |
-           (is_contiguous(self, FERRY_ORDER_C) ? FERRY_C_CONTIGUOUS : 0) |
-           (is_contiguous(self, FERRY_ORDER_F) ? FERRY_F_CONTIGUOUS : 0);
+    unsigned flags = FY_FLAGS_KNOWN | (self->storage.read_only ? FERRY_READ_ONLY : 0) |
+                     (is_aligned(self) ? FERRY_ALIGNED : 0) |
+                     (is_contiguous(self, FERRY_ORDER_C) ? FERRY_C_CONTIGUOUS : 0) |
+                     (is_contiguous(self, FERRY_ORDER_F) ? FERRY_F_CONTIGUOUS : 0);
+    atomic_store_explicit(&((ferry_array *)self)->known_flags, flags, memory_order_relaxed);
+    return flags;
 }
 
 unsigned ferry_array_flags(const ferry_array *self)
 {
-    const unsigned known = 1U << 31;
-    if (!is_array(self))
-        return 0;
-    unsigned flags = atomic_load_explicit(&self->known_flags, memory_order_relaxed);
-    if (!flags) {
-        flags = find_flags(self) | known;
-        atomic_store_explicit(&((ferry_array *)self)->known_flags, flags, memory_order_relaxed);
-    }
-    return flags & ~known;
+    return is_array(self) ? fy_array_flags(self) : 0;
 }
 
 bool ferry_is_cuda_ndarray(const void *object)
 {
-    const ferry_array *self = object;
-    return is_array(self) && !self->storage.borrowed &&
-           ferry_is_device_memory(self->storage.memory);
+    return is_array(object) && fy_array_is_on_device(object);
 }
 
 ferry_stream *ferry_array_stream(const ferry_array *self)

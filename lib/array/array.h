@@ -44,6 +44,23 @@ static inline size_t fy_array_itemsize(const ferry_array *self)
     return self->storage.dtype->itemsize;
 }
 
+static inline bool fy_array_is_on_device(const ferry_array *self)
+{
+    return !self->storage.borrowed && self->storage.memory &&
+           fy_memory_is_on_device(self->storage.memory);
+}
+
+#define FY_FLAGS_KNOWN (1U << 31)
+
+/* Works out and sets `known_flags`, and returns them. */
+unsigned fy_array_find_flags(const ferry_array *self);
+
+static inline unsigned fy_array_flags(const ferry_array *self)
+{
+    unsigned flags = atomic_load_explicit(&self->known_flags, memory_order_relaxed);
+    return (flags ? flags : fy_array_find_flags(self)) & ~FY_FLAGS_KNOWN;
+}
+
 /* The stream of a call on one array: the one given, or else the bound one. */
 static inline ferry_stream *fy_array_stream_or(const ferry_array *self, ferry_stream *stream)
 {

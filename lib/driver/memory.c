@@ -56,8 +56,7 @@ ferry_context *ferry_memory_context(const ferry_memory *self)
 
 bool ferry_is_device_memory(const ferry_memory *memory)
 {
-    ferry_memory_kind kind = ferry_memory_get_kind(memory);
-    return kind != FERRY_MEMORY_PAGEABLE && kind != FERRY_MEMORY_PINNED;
+    return is_memory(memory) && fy_memory_is_on_device(memory);
 }
 
 bool fy_memory_is_reachable(const ferry_memory *self, const ferry_context *context)

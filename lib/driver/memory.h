@@ -49,6 +49,11 @@ static inline bool fy_memory_is_read_only(const ferry_memory *self)
     return self->block->range.flags & FERRY_HOST_READ_ONLY;
 }
 
+static inline bool fy_memory_is_on_device(const ferry_memory *self)
+{
+    return self->block->kind != FERRY_MEMORY_PAGEABLE && self->block->kind != FERRY_MEMORY_PINNED;
+}
+
 /* Whether kernels of `context` can use it: its own, a peer's that is enabled, or the host's. */
 bool fy_memory_is_reachable(const ferry_memory *self, const ferry_context *context);
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "driver/timeline.h"
 
-ferry_status fy_resource_add_use(fy_resource *self, fy_timeline *timeline)
+static ferry_status add_use(fy_resource *self, fy_timeline *timeline)
 {
     for (size_t i = 0; i < self->use_count; i++) {
         fy_use *use = &self->uses[i];
@@ -20,8 +20,19 @@ ferry_status fy_resource_add_use(fy_resource *self, fy_timeline *timeline)
     return FERRY_OK;
 }
 
+ferry_status fy_resource_admit(fy_resource *self, fy_timeline *timeline)
+{
+    pthread_mutex_lock(&fy_ledger);
+    ferry_status status = fy_resource_find_use(self, timeline) ? FERRY_OK : add_use(self, timeline);
+    if (status == FERRY_OK)
+        atomic_store_explicit(&self->admitted, timeline, memory_order_release);
+    pthread_mutex_unlock(&fy_ledger);
+    return status;
+}
+
 void fy_resource_reset(fy_resource *self)
 {
+    atomic_store_explicit(&self->admitted, NULL, memory_order_relaxed);
     while (self->use_count > 0)
         ferry_release(self->uses[--self->use_count].timeline);
     ferry_release(self->allocation.timeline);

@@ -26,12 +26,13 @@ typedef struct fy_resource_class {
     bool stalls;
 } fy_resource_class;
 
-/* Starts zeroed, but for `type`. The rest is under the ledger's lock. */
+/* Starts zeroed, but for `type`. What is not atomic is under the ledger's lock. */
 struct fy_resource {
     const fy_resource_class *type;
-    atomic_bool dead;    /* unpinned */
-    atomic_bool exposed; /* other code has its address */
-    bool declared;       /* and has said on which streams it uses it */
+    atomic_bool dead;                      /* unpinned */
+    atomic_bool exposed;                   /* other code has its address */
+    _Atomic(const fy_timeline *) admitted; /* one that has an entry in `uses`, or NULL */
+    bool declared;                         /* other code has said on which streams it uses it */
     fy_use *uses;
     size_t use_count, use_capacity;
     fy_use allocation; /* where a stream-ordered block becomes usable */
@@ -79,8 +80,8 @@ static inline fy_use *fy_resource_find_use(const fy_resource *self, const fy_tim
     return NULL;
 }
 
-/* Adds an entry for the timeline. Needs the ledger's lock. */
-FERRY_CHECKED ferry_status fy_resource_add_use(fy_resource *self, fy_timeline *timeline);
+/* Gives the timeline an entry, unless it has one. */
+FERRY_CHECKED ferry_status fy_resource_admit(fy_resource *self, fy_timeline *timeline);
 
 /* Waits for every queued use. */
 FERRY_CHECKED ferry_status fy_resource_wait(fy_resource *self);

@@ -40,17 +40,14 @@ static ferry_status follow_allocation(const fy_work *work, const fy_resource *re
 
 ferry_status fy_work_admit(const fy_work *work, fy_resource *const *resources, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (resources[i])
-            FERRY_TRY(follow_allocation(work, resources[i]));
-
-    ferry_status status = FERRY_OK;
-    pthread_mutex_lock(&fy_ledger);
-    for (size_t i = 0; i < count && status == FERRY_OK; i++)
-        if (resources[i] && !fy_resource_find_use(resources[i], work->timeline))
-            status = fy_resource_add_use(resources[i], work->timeline);
-    pthread_mutex_unlock(&fy_ledger);
-    return status;
+    for (size_t i = 0; i < count; i++) {
+        if (!resources[i])
+            continue;
+        FERRY_TRY(follow_allocation(work, resources[i]));
+        if (resources[i]->admitted != work->timeline)
+            FERRY_TRY(fy_resource_admit(resources[i], work->timeline));
+    }
+    return FERRY_OK;
 }
 
 ferry_status fy_work_queued(const fy_work *work, fy_resource *const *resources, size_t count)

@@ -113,6 +113,33 @@ TEST(a_kernel_may_have_hundreds_of_parameters)
     ck_assert_int_eq(int_at(out, 0), 3 * 299);
 }
 
+/* The second size fills the largest block that is packed for the driver, and the third is past it.
+ */
+TEST_LOOP(a_struct_arrives_whole_between_narrow_scalars, 4)
+{
+    static unsigned char bytes[5000];
+    const size_t size = (size_t[]){3, 4086, 4087, sizeof bytes}[_i];
+    char ptx[1024];
+    snprintf(ptx, sizeof ptx,
+             ".version 8.1\n.target sm_75\n.address_size 64\n"
+             ".visible .entry ends(.param .u64 out, .param .u8 a, .param .align 1 .b8 s[%zu],"
+             ".param .u8 b) { .reg .u32 r<4>; .reg .u64 at; ld.param.u64 at, [out];"
+             "ld.param.u8 r0, [a]; ld.param.u8 r1, [s]; ld.param.u8 r2, [s+%zu];"
+             "ld.param.u8 r3, [b]; st.v4.u32 [at], {r0, r1, r2, r3}; ret; }",
+             size, size - 1);
+    FERRY_AUTO ferry_module *module = NULL;
+    CK_OK(ferry_create_module_ptx(NULL, ptx, &module));
+    FERRY_AUTO ferry_function *ends = function_of(module, "ends");
+    FERRY_AUTO ferry_memory *out = zeroed(16);
+    memset(bytes, 0, sizeof bytes);
+    bytes[0] = 2;
+    bytes[size - 1] = 3;
+    CK_OK(FERRY_LAUNCH(ends, FERRY_GRID(1, 1), out, (uint8_t)1, ferry_arg_bytes(bytes, size),
+                       (uint8_t)4));
+    for (int i = 0; i < 4; i++)
+        ck_assert_int_eq(int_at(out, i), i + 1);
+}
+
 TEST(a_wrong_argument_is_named_and_nothing_is_launched)
 {
     FERRY_AUTO ferry_function *increment = test_function("increment");

@@ -109,8 +109,24 @@ static size_t volume(const unsigned extent[3])
     return (size_t)extent[0] * extent[1] * extent[2];
 }
 
+/* The block of parameters that `extra` gives, if it ends where the last parameter does. */
+static const char *packed_block(const fy_ptx_kernel *kernel, void **extra)
+{
+    const char *block = NULL;
+    size_t size = 0;
+    for (; *extra != CU_LAUNCH_PARAM_END; extra += 2)
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            block = extra[1];
+        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            size = *(const size_t *)extra[1];
+    size_t end = 0;
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        end = kernel->parameters[i].offset + kernel->parameters[i].size;
+    return size == end ? block : NULL;
+}
+
 static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream handle,
-                             void **values)
+                             void **values, void **extra)
 {
     CUstream stream = NULL;
     TRY(stream_find(handle, &stream));
@@ -122,12 +138,16 @@ static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream
         return CUDA_ERROR_INVALID_VALUE;
     if (launch.cooperative && volume(launch.grid) > resident * MULTIPROCESSORS)
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    const char *block = extra ? packed_block(kernel, extra) : NULL;
+    if (extra && (values || !block))
+        return CUDA_ERROR_INVALID_VALUE;
 
     queued_launch *self = allocate(sizeof *self + kernel->parameter_bytes);
     launch.parameters = self->parameters;
     *self = (queued_launch){function, launch};
     for (size_t i = 0; i < kernel->parameter_count; i++)
-        memcpy(self->parameters + kernel->parameters[i].offset, values[i],
+        memcpy(self->parameters + kernel->parameters[i].offset,
+               block ? block + kernel->parameters[i].offset : values[i],
                kernel->parameters[i].size);
     function->module->launches++;
     task_queue(stream, run_kernel, self, NULL);
@@ -142,18 +162,20 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     fy_ptx_launch launch = {.grid = {grid_x, grid_y, grid_z},
                             .block = {block_x, block_y, block_z},
                             .dynamic_shared = shared};
-    return extra ? CUDA_ERROR_INVALID_VALUE : queue_launch(function, launch, stream, values);
+    return queue_launch(function, launch, stream, values, extra);
 }
 
-CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
-                                   unsigned grid_z, unsigned block_x, unsigned block_y,
-                                   unsigned block_z, unsigned shared, CUstream stream,
-                                   void **values)
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **values,
+                          void **extra)
 {
     ENTER(IN_CONTEXT);
-    fy_ptx_launch launch = {.grid = {grid_x, grid_y, grid_z},
-                            .block = {block_x, block_y, block_z},
-                            .dynamic_shared = shared,
-                            .cooperative = true};
-    return queue_launch(function, launch, stream, values);
+    fy_ptx_launch launch = {.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                            .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+                            .dynamic_shared = config->sharedMemBytes};
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            misuse("only the cooperative attribute of a launch is here");
+        launch.cooperative = config->attrs[i].value.cooperative;
+    }
+    return queue_launch(function, launch, config->hStream, values, extra);
 }

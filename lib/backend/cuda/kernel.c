@@ -28,6 +28,26 @@ static ferry_status ask_for_parameters(fy_cuda_engine *engine, CUfunction functi
     }
 }
 
+/* The driver takes one block faster than it gathers the parameters itself. */
+static ferry_status ask_for_packing(fy_cuda_engine *engine, size_t count, fy_kernel *kernel)
+{
+    FY_AUTO_FREE uint32_t *offsets = fy_calloc(count, sizeof *offsets);
+    if (!offsets)
+        return FERRY_MEMORY_ERROR;
+    size_t end = 0;
+    for (size_t i = 0, offset = 0, size = 0; i < count; i++) {
+        FERRY_TRY(FY_CUDA_CALL(engine, FuncGetParamInfo, kernel->handle, i, &offset, &size));
+        if (offset < end || offset + size > FY_MAX_PACKED_SIZE)
+            return FERRY_OK;
+        offsets[i] = (uint32_t)offset;
+        end = offset + size;
+    }
+    kernel->packed_size = (uint32_t)end;
+    kernel->packed_offsets = offsets;
+    offsets = NULL;
+    return FERRY_OK;
+}
+
 static ferry_status recall_parameters(const fy_signatures *known, const char *name,
                                       fy_signature *signature, bool *found)
 {
@@ -47,6 +67,8 @@ static ferry_status find_parameters(const fy_cuda_program *program, const char *
     bool found = fy_cuda_describes_kernels();
     ferry_status status = found ? ask_for_parameters(program->engine, kernel->handle, &signature)
                                 : recall_parameters(&program->kernels, name, &signature, &found);
+    if (status == FERRY_OK && fy_cuda_describes_kernels() && signature.count > 0)
+        status = ask_for_packing(program->engine, signature.count, kernel);
     if (status != FERRY_OK) {
         free(signature.sizes);
         return status;
@@ -118,50 +140,4 @@ ferry_status fy_cuda_occupancy(const fy_kernel *kernel, int threads, size_t shar
 {
     return FY_CUDA_CALL(kernel->detail, OccupancyMaxActiveBlocksPerMultiprocessor, out,
                         kernel->handle, threads, shared);
-}
-
-static CUresult launch_here(CUstream stream, CUfunction function, const fy_launch *launch)
-{
-    const unsigned *grid = launch->grid;
-    const unsigned *block = launch->block;
-    if (launch->cooperative)
-        return fy_cuda.LaunchCooperativeKernel(function, grid[0], grid[1], grid[2], block[0],
-                                               block[1], block[2], launch->shared, stream,
-                                               launch->values);
-    return fy_cuda.LaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                launch->shared, stream, launch->values, NULL);
-}
-
-/*
- * A push and a pop would be a large part of what ferry adds to a launch. They are not needed if the
- * context is current already. Nor are they if none is, with a driver that takes the context from
- * the stream; that is not promised for a CUfunction, so the first refusal ends the attempts.
- */
-static bool launches_without_push(const fy_cuda_queue *on, CUfunction function,
-                                  const fy_launch *launch, CUresult *result)
-{
-    static atomic_bool refused;
-    CUcontext current = NULL;
-    if (on->engine->fault != CUDA_SUCCESS || fy_cuda.CtxGetCurrent(&current) != CUDA_SUCCESS)
-        return false;
-    bool is_default = on->kind == FY_QUEUE_LEGACY || on->kind == FY_QUEUE_PER_THREAD;
-    if (current ? current != on->engine->context : is_default || refused)
-        return false;
-    *result = launch_here(on->stream, function, launch);
-    if (current || (*result != CUDA_ERROR_INVALID_CONTEXT && *result != CUDA_ERROR_INVALID_HANDLE))
-        return true;
-    refused = true;
-    return false;
-}
-
-ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
-{
-    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
-    const char *call = launch->cooperative ? "cuLaunchCooperativeKernel" : "cuLaunchKernel";
-    CUresult result = CUDA_SUCCESS;
-    if (launches_without_push(on, kernel->handle, launch, &result))
-        return fy_cuda_report(on->engine, call, result);
-    if (!fy_cuda_enter(on->engine))
-        return FERRY_CUDA_API_ERROR;
-    return fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel->handle, launch));
 }

@@ -8,6 +8,7 @@ library_sources += lib/backend/cuda/engine.c
 library_sources += lib/backend/cuda/engine.h
 library_sources += lib/backend/cuda/host_call.c
 library_sources += lib/backend/cuda/kernel.c
+library_sources += lib/backend/cuda/launch.c
 library_sources += lib/backend/cuda/link.c
 library_sources += lib/backend/cuda/marker.c
 library_sources += lib/backend/cuda/memory.c

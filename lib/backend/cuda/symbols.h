@@ -37,8 +37,8 @@
     X(IpcCloseMemHandle, 4010)                         \
     X(IpcGetMemHandle, 4010)                           \
     X(IpcOpenMemHandle, 11000)                         \
-    X(LaunchCooperativeKernel, 9000)                   \
     X(LaunchKernel, 4000)                              \
+    X(LaunchKernelEx, 11060)                           \
     X(LinkAddData, 6050)                               \
     X(LinkComplete, 5050)                              \
     X(LinkCreate, 6050)                                \

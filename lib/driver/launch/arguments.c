@@ -48,7 +48,7 @@ static ferry_status check_memory(const ferry_memory *memory, const ferry_context
         return FY_FAIL(FERRY_TYPE_ERROR,
                        "expected device memory, but got a host array or another object");
     const fy_block *block = memory->block;
-    if (block->kind == FERRY_MEMORY_PAGEABLE || block->kind == FERRY_MEMORY_PINNED)
+    if (!fy_memory_is_on_device(memory))
         return FY_FAIL(FERRY_TYPE_ERROR, "expected device memory, but got %s host memory",
                        block->kind == FERRY_MEMORY_PINNED ? "unmapped pinned" : "pageable");
     if (block->context != context && !fy_memory_is_reachable(memory, context))
@@ -116,25 +116,43 @@ static ferry_status check_size(const ferry_arg *arg, size_t expected)
                    is_pointer ? "pointer" : "value", size);
 }
 
-ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *function, size_t count,
-                               const ferry_arg *args)
+/* Six in seven of Numba's arguments are scalars that need no more than this. Returns the index of
+ * the next that does. */
+__attribute__((noinline)) static size_t pack_scalars(const fy_kernel *kernel, const ferry_arg *args,
+                                                     size_t index, size_t count,
+                                                     unsigned char *packed)
 {
-    const uint32_t *sizes = function->entry->kernel.parameter_sizes;
-    const ferry_context *context = function->module->context;
-    void **values = self->values;
+    const uint32_t *sizes = kernel->parameter_sizes;
+    const uint32_t *offsets = kernel->packed_offsets;
+    for (const ferry_arg *arg = args + index; index < count; index++, arg++) {
+        if (arg->tag != FERRY_SCALAR_ARG || arg->size != sizes[index] ||
+            arg->size > sizeof arg->as.scalar)
+            break;
+        memcpy(packed + offsets[index], arg->as.scalar, sizeof arg->as.scalar);
+    }
+    return index;
+}
+
+ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *function, size_t count,
+                               const ferry_arg *args, unsigned char packed[FY_PACKING_ROOM])
+{
+    const fy_kernel *kernel = &function->entry->kernel;
+    const uint32_t *sizes = kernel->parameter_sizes;
+    const uint32_t *offsets = kernel->packed_offsets;
     self->resources[self->resource_count++] = &function->module->resource;
     for (size_t i = 0; i < count; i++) {
-        const ferry_arg *arg = &args[i];
-        /* Six in seven of Numba's arguments are such scalars. */
-        values[i] = (void *)arg->as.scalar;
-        if (sizes && arg->tag == FERRY_SCALAR_ARG && arg->size == sizes[i] &&
-            arg->size <= sizeof arg->as.scalar)
-            continue;
-        ferry_status status = bind(self, i, arg, context);
+        if (offsets && args[i].tag == FERRY_SCALAR_ARG &&
+            (i = pack_scalars(kernel, args, i, count, packed)) == count)
+            break;
+        ferry_status status = bind(self, i, &args[i], function->module->context);
         if (status == FERRY_OK && sizes)
-            status = check_size(arg, sizes[i]);
+            status = check_size(&args[i], sizes[i]);
         if (status != FERRY_OK)
             return FY_FAIL(status, "argument %zu of %s: %s", i, function->entry->name, fy_cause());
+        if (offsets && sizes[i] == sizeof(fy_address))
+            memcpy(packed + offsets[i], self->values[i], sizeof(fy_address));
+        else if (offsets)
+            memcpy(packed + offsets[i], self->values[i], sizes[i]);
     }
     return FERRY_OK;
 }

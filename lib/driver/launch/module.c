@@ -13,6 +13,7 @@ static void dispose(fy_resource *resource, ferry_context *context)
     for (fy_entry *entry = self->entries, *next; entry; entry = next) {
         next = entry->next;
         free(entry->kernel.parameter_sizes);
+        free(entry->kernel.packed_offsets);
         free(entry);
     }
     fy_resource_finish(resource);
