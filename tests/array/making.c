@@ -179,12 +179,23 @@ KEEPING_TEST(a_pin_keeps_the_array_under_it)
     CK_TEXT(uploaded(pinned), "[0, 1, 2]");
 }
 
-KEEPING_TEST_LOOP(a_managed_array_is_filled_on_the_device_and_read_in_place, 2)
+static void fill_managed(unsigned flags)
 {
-    ferry_array *array = ARRAY(ferry_managed_array, FERRY_SHAPE(100), ferry_float64, NULL,
-                               _i ? FERRY_ATTACH_HOST : 0, NULL);
+    ferry_array *array =
+        ARRAY(ferry_managed_array, FERRY_SHAPE(100), ferry_float64, NULL, flags, NULL);
     CK_OK(ferry_array_fill(array, FERRY_VALUE(2.5), NULL));
     ck_assert_double_eq(((double *)ferry_array_data(array))[99], 2.5);
+}
+
+KEEPING_TEST(a_managed_array_is_filled_on_the_device_and_read_in_place)
+{
+    fill_managed(0);
+}
+
+/* The driver allows this where managed access is concurrent, but compute-sanitizer does not. */
+KEEPING_TEST(a_managed_array_attached_to_the_host_is_filled_too)
+{
+    fill_managed(FERRY_ATTACH_HOST);
 }
 
 KEEPING_TEST(a_mapped_array_passes_its_flags_on)

@@ -13,7 +13,8 @@
 enum {
     THREADS = 8,
     SLOTS = 6,
-    ROUNDS = 120
+    ROUNDS = 120,
+    SOAK_PARTS = 6
 };
 
 /* Any thread may take a reference to what is in a slot, or replace it. */
@@ -183,17 +184,19 @@ TEST(memory_stays_flat_in_a_soak)
         test_skip("FERRY_SOAK_SECONDS is not set");
     time_t seconds = strtol(setting, NULL, 10);
     uint64_t seed = test_seed();
-    size_t resident[2];
-    size_t device_used[2];
+    size_t resident[SOAK_PARTS];
+    size_t device_used[SOAK_PARTS];
     long steps = 0;
     time_t start = time(NULL);
-    for (int part = 0; part < 2; part++) { /* a sixth of the time warms the heap up */
-        for (; time(NULL) - start < (part ? seconds : seconds / 6); steps += (long)THREADS * ROUNDS)
+    for (int part = 0; part < SOAK_PARTS; part++) {
+        for (; time(NULL) - start < seconds * (part + 1) / SOAK_PARTS;
+             steps += (long)THREADS * ROUNDS)
             run_threads(&seed);
         measure(&resident[part], &device_used[part]);
+        printf("%ld steps: %zu KiB resident, %zu KiB of the device\n", steps, resident[part] >> 10,
+               device_used[part] >> 10);
     }
-    printf("%ld steps; resident %zu -> %zu KiB; device %zu -> %zu KiB\n", steps, resident[0] >> 10,
-           resident[1] >> 10, device_used[0] >> 10, device_used[1] >> 10);
-    ck_assert_uint_le(resident[1], resident[0] + 32 * MIB);
-    ck_assert_uint_le(device_used[1], device_used[0] + 4 * MIB);
+    /* The first part warms up the heap and the driver. */
+    ck_assert_uint_le(resident[SOAK_PARTS - 1], resident[0] + 32 * MIB);
+    ck_assert_uint_le(device_used[SOAK_PARTS - 1], device_used[0] + 4 * MIB);
 }

@@ -47,10 +47,16 @@ void test_skip(const char *reason)
 
 static bool is_selected(const test_entry *entry, char **patterns)
 {
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (strstr(entry->check.name, *pattern))
-            return true;
-    return !*patterns;
+    bool restricted = false, named = false;
+    for (; *patterns; patterns++) {
+        bool excludes = **patterns == '^';
+        bool matches = strstr(entry->check.name, *patterns + excludes);
+        if (excludes && matches)
+            return false;
+        restricted |= !excludes;
+        named |= matches;
+    }
+    return named || !restricted;
 }
 
 static void run_tests(const char *program, char **patterns, bool alone, enum fork_status forking)
