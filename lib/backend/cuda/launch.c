@@ -50,7 +50,7 @@ ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_l
     const char *call = "cuLaunchKernelEx";
     CUresult result = CUDA_SUCCESS;
     if (launches_without_push(on, kernel, launch, &result))
-        return result == CUDA_SUCCESS ? FERRY_OK : fy_cuda_report(on->engine, call, result);
+        return fy_cuda_report(on->engine, call, result);
     if (!fy_cuda_enter(on->engine))
         return FERRY_CUDA_API_ERROR;
     return fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel, launch));
