@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tests/driver/common.h"
+#include "tests/support/standin.h"
 
 enum {
     THREADS = 8,
@@ -163,6 +164,16 @@ TEST(eight_threads_share_arrays_streams_and_pools)
 {
     uint64_t seed = test_seed();
     run_threads(&seed);
+}
+
+TEST_ALONE(threads_and_streams_that_come_and_go_leave_nothing_in_the_driver)
+{
+    const standin_control_table *standin = test_use_standin();
+    uint64_t seed = test_seed();
+    run_threads(&seed);
+    ck_assert_int_gt(standin->live_objects(), 0);
+    CK_OK(ferry_close());
+    ck_assert_int_eq(standin->live_objects(), 0);
 }
 
 static void measure(size_t *resident, size_t *device_used)
