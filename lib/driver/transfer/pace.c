@@ -8,7 +8,7 @@
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
-    CACHED_BYTES_A_LANE = MIB,
+    CACHED_BYTES_A_LANE = 2 * MIB,
     MANY_LANES = 8 /* enough that the bus, and not the cores, sets the speed */
 };
 
