@@ -144,6 +144,7 @@ static _Noreturn void run_once(const scenario *self, long nth)
     if (run_and_close(self, nth) != FERRY_OK && ferry_close() != FERRY_OK && failed_steps == 0)
         complain("%s", ferry_last_error());
     shared->fired = has_fired();
+    arm(0); /* what runs at exit, such as a coverage dump, is not under test */
     check_for_leaks(blocks_before, nth);
     exit(EXIT_SUCCESS);
 }
