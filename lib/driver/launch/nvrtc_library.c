@@ -74,12 +74,13 @@ static bool has_headers(const char *root, int length, const char *below)
     return access(sample, R_OK) == 0;
 }
 
-/* Those beside the library are of its own version. */
+/* Those beside the library are of its own version. In conda, its name is only a link to it. */
 static void find_headers(void)
 {
     Dl_info info;
-    const char *slash = dladdr((void *)nvrtc.Version, &info) ? strrchr(info.dli_fname, '/') : NULL;
-    if (slash && has_headers(info.dli_fname, (int)(slash - info.dli_fname), "../include"))
+    char path[PATH_MAX];
+    if (dladdr((void *)nvrtc.Version, &info) && realpath(info.dli_fname, path) &&
+        has_headers(path, (int)(strrchr(path, '/') - path), "../include"))
         return;
     if (!has_headers(toolkit(), (int)strlen(toolkit()), "include"))
         *nvrtc.headers = '\0';
