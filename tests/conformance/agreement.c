@@ -20,8 +20,10 @@ static const char *prepared_folder(void)
     CK_OK(ferry_get_current_device(&device));
     CK_OK(ferry_device_compute_capability(device, &major, &minor));
     ferry_release(device);
-    if (test_on_gpu() && major < 9)
-        test_skip("the PTX is for compute capability 9.0");
+    int driver = 0;
+    CK_OK(ferry_driver_get_version(&driver, &minor));
+    if (test_on_gpu() && (major != 9 || driver < 13))
+        test_skip("the recordings are of compute capability 9.0 under CUDA 13");
     return test_source_path("tests/conformance");
 }
 

@@ -119,6 +119,10 @@ TEST_LOOP(a_struct_arrives_whole_between_narrow_scalars, 4)
 {
     static unsigned char bytes[5000];
     const size_t size = (size_t[]){3, 4086, 4087, sizeof bytes}[_i];
+    int major = 0, minor = 0;
+    CK_OK(ferry_driver_get_version(&major, &minor));
+    if (major == 12 && minor == 0)
+        test_skip("parameters of over 4 KiB need CUDA 12.1");
     char ptx[1024];
     snprintf(ptx, sizeof ptx,
              ".version 8.1\n.target sm_75\n.address_size 64\n"

@@ -7,10 +7,8 @@
 ferry=$FERRY_BUILD_DIR/tools/ferry
 recorded=$FERRY_SOURCE_DIR/tests/numba/recorded
 
-# The recorded PTX is for sm_90, but uses nothing that is new there.
 for name in saxpy checked_root; do
-    sed 's/^\.target sm_90/.target sm_75/' "$recorded/$name/kernel.ptx" >$name.ptx
-    "$NVCC" -cubin -arch=native $name.ptx -o $name.cubin
+    "$NVCC" -cubin -arch=native "$recorded/$name/kernel.ptx" -o $name.cubin
 done
 
 "$ferry" run saxpy.cubin --entry saxpy --grid 4 --block 64 --out . "$recorded"/saxpy/arg?.npy

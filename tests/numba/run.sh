@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # `ferry run` gives the results that Numba got on an H100, which tests/numba/recorded holds.
+# Its PTX is Numba's own, but labelled 8.0 and sm_75, so that every supported driver and GPU takes it.
 # shellcheck source=tests/support/assert.sh
 . "$FERRY_SOURCE_DIR/tests/support/assert.sh"
 

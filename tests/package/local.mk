@@ -1,6 +1,7 @@
 check_scripts += tests/package/exports.sh
 check_scripts += tests/package/headers.sh
 check_scripts += tests/package/install.sh
+check_scripts += tests/package/labels.sh
 check_scripts += tests/package/manual.sh
 check_scripts += tests/package/options.sh
 EXTRA_DIST += tests/package/outside
