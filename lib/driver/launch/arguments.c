@@ -138,7 +138,7 @@ ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *functio
 {
     const fy_kernel *kernel = &function->entry->kernel;
     const uint32_t *sizes = kernel->parameter_sizes;
-    const uint32_t *offsets = kernel->packed_offsets;
+    const uint32_t *offsets = sizes ? kernel->packed_offsets : NULL;
     self->resources[self->resource_count++] = &function->module->resource;
     for (size_t i = 0; i < count; i++) {
         if (offsets && args[i].tag == FERRY_SCALAR_ARG &&
