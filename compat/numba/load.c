@@ -255,9 +255,15 @@ ferry_status ferry_kernel_load_once(const void *image, size_t size, const char *
         return FERRY_OK;
     ferry_kernel *kernel = NULL;
     FERRY_TRY(ferry_kernel_load_image(image, size, name, NULL, &kernel));
-    ferry_kernel *none = NULL;
-    if (!__atomic_compare_exchange_n(variable, &none, kernel, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE))
+
+    /* Not a compare-and-swap: one that loses counts as a write, beside the winner's plain read. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool first = !*variable;
+    if (first)
+        __atomic_store_n(variable, kernel, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lock);
+    if (!first)
         ferry_release(kernel);
     return FERRY_OK;
 }
