@@ -59,8 +59,8 @@ bool make_argument(const ferry_kernel *kernel, size_t position, ferry_array *arr
             return false;
         for (int64_t i = 0; i < count; i++)
             members[i] = element_of(array, i);
-        *out = (ferry_kernel_arg){.tag = FERRY_TUPLE_KERNEL_ARG,
-                                  .as.tuple = {.count = (size_t)count, .members = members}};
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the tuple keeps them for free_argument() */
+        *out = ferry_kernel_arg_tuple((size_t)count, members);
     } else if (is_scalar(array) && !always_takes(kernel, position, "Array(")) {
         *out = element_of(array, 0);
     } else {
