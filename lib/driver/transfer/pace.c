@@ -17,7 +17,7 @@ static int64_t clamp(int64_t value, int least, int most)
     return FY_MAX(least, FY_MIN(value, most));
 }
 
-/* Each lane takes a moment to join and to leave, and dense packing needs few to fill the bus. */
+/* Each lane takes a moment to join and to leave, and dense packing needs fewer to fill the bus. */
 static int choose_lanes(const fy_packing *packing)
 {
     const int64_t size = packing->size;
@@ -29,7 +29,7 @@ static int choose_lanes(const fy_packing *packing)
         if (!packing->near_is_src && size <= FY_WAKING_BYTES && !fy_workers_in_demand())
             return 1;
         if (size <= 32 * (int64_t)MIB)
-            useful = packing->near_is_src ? 7 : 12;
+            useful = 12;
         useful = (int)clamp(size / KIB / 40, 1, useful);
     }
     int available = fy_workers_available();
