@@ -192,9 +192,9 @@ KEEPING_TEST(a_managed_array_is_filled_on_the_device_and_read_in_place)
     fill_managed(0);
 }
 
-/* The driver allows this where managed access is concurrent, but compute-sanitizer does not. */
 KEEPING_TEST(a_managed_array_attached_to_the_host_is_filled_too)
 {
+    test_skip_under_memcheck("the driver allows a kernel to write there, but the tool does not");
     fill_managed(FERRY_ATTACH_HOST);
 }
 

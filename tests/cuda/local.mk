@@ -6,3 +6,11 @@ tests_cuda_cuda_SOURCES += tests/cuda/strictness.c
 endif
 
 check_scripts += tests/cuda/search.sh
+
+# The suites that use the GPU, under compute-sanitizer. Many tests provoke the driver's errors.
+MEMCHECK = compute-sanitizer --error-exitcode 1 --report-api-errors no --require-cuda-init no
+.PHONY: check-memcheck
+check-memcheck:
+	suites=$$(printf '%s\n' $(check_suites) | grep -Ev '/(base|layout|faults|fuzz)/' | xargs); \
+	FERRY_TEST_REQUIRE=gpu FERRY_TEST_MEMCHECK=1 \
+		$(MAKE) $(AM_MAKEFLAGS) check TESTS="$$suites" LOG_COMPILER='$(MEMCHECK)'

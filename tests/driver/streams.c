@@ -113,6 +113,7 @@ TEST_ALONE(the_cpu_refuses_a_handle_that_is_not_its_own)
 
 TEST(the_work_of_a_released_stream_still_runs)
 {
+    test_skip_under_memcheck("with the tool, the driver waits for the work behind the gate");
     FERRY_AUTO ferry_memory *memory = new_mapped_memory(64);
     FERRY_AUTO ferry_stream *first = new_stream(FERRY_STREAM_NON_BLOCKING);
     ferry_stream *second = new_stream(FERRY_STREAM_NON_BLOCKING);

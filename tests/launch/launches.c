@@ -303,6 +303,7 @@ TEST_ALONE(another_device_s_memory_needs_peer_access)
 
 TEST_ALONE(a_fault_comes_at_the_next_wait)
 {
+    test_skip_under_memcheck("the tool would report the fault");
     FERRY_AUTO ferry_function *function = test_function("thread_index");
     FERRY_AUTO ferry_stream *stream = NULL;
     CK_OK(ferry_stream_create(NULL, 0, &stream));

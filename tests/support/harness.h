@@ -79,6 +79,9 @@ bool test_on_real_gpu(void);
 /* Ends the test, and counts it as skipped. Scoped releases do not run, so call it early. */
 _Noreturn void test_skip(const char *reason);
 
+/* The same, but only in `make check-memcheck`. */
+void test_skip_under_memcheck(const char *reason);
+
 /* For a TEST_ALONE: chooses the CPU back end, with that many devices. */
 void test_use_cpu_devices(int count);
 

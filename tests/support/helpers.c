@@ -51,6 +51,12 @@ bool test_on_real_gpu(void)
     return strcmp(test_find_backend(), "cuda") == 0;
 }
 
+void test_skip_under_memcheck(const char *reason)
+{
+    if (getenv("FERRY_TEST_MEMCHECK"))
+        test_skip(reason);
+}
+
 void test_use_cpu_devices(int count)
 {
     char text[16];
