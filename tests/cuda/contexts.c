@@ -1,4 +1,5 @@
 /* Living beside other users of the driver, and outliving a context that a fault has killed. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,6 +27,17 @@ static CUcontext push_primary(int device)
     CUcontext context = NULL;
     ck_assert_int_eq(fy_cuda.DevicePrimaryCtxRetain(&context, device), CUDA_SUCCESS);
     ck_assert_int_eq(fy_cuda.CtxPushCurrent(context), CUDA_SUCCESS);
+    return context;
+}
+
+static CUcontext push_non_primary(void)
+{
+    const char *path = getenv("FERRY_CUDA_DRIVER");
+    void *driver = dlopen(path ? path : "libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    ck_assert_ptr_nonnull(driver);
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = dlsym(driver, "cuCtxCreate_v2");
+    CUcontext context = NULL;
+    ck_assert_int_eq(create(&context, 0, 0), CUDA_SUCCESS);
     return context;
 }
 
@@ -82,10 +94,8 @@ TEST_ALONE_LOOP(a_non_primary_context_is_not_adopted, 2)
 {
     start();
     FERRY_AUTO ferry_context *own = _i ? context_of(0) : NULL;
-    CUresult (*create)(CUcontext *, unsigned, CUdevice) = test_standin_symbol("cuCtxCreate_v2");
-    CUcontext foreign = NULL;
+    CUcontext foreign = push_non_primary();
     CUstream theirs = NULL;
-    ck_assert_int_eq(create(&foreign, 0, 0), CUDA_SUCCESS);
     ck_assert_int_eq(fy_cuda.StreamCreate(&theirs, 0), CUDA_SUCCESS);
     CK_FAILS(ferry_synchronize(), FERRY_RUNTIME_ERROR, "non-primary context of device 0");
 
@@ -95,6 +105,31 @@ TEST_ALONE_LOOP(a_non_primary_context_is_not_adopted, 2)
     CK_FAILS(ferry_external_stream(named, theirs, &stream), FERRY_VALUE_ERROR,
              "not of the primary context");
     ck_assert_ptr_eq(current(), foreign);
+}
+
+/* On the real driver if there is one, since it alone may take the context from the stream. */
+TEST_ALONE_LOOP(a_launch_on_a_stream_runs_once_whatever_context_is_current, 3)
+{
+    if (!test_on_real_gpu())
+        start();
+    FERRY_AUTO ferry_module *module = NULL;
+    CK_OK(ferry_create_module_ptx(NULL,
+                                  PTX_HEADER ".visible .entry count(.param .u64 total) {\n"
+                                             ".reg .b64 %p; ld.param.u64 %p, [total];\n"
+                                             "red.add.u32 [%p], 1; ret; }\n",
+                                  &module));
+    FERRY_AUTO ferry_function *count = function_of(module, "count");
+    FERRY_AUTO ferry_memory *total = zeroed(sizeof(int));
+    FERRY_AUTO ferry_stream *stream = NULL;
+    CK_OK(ferry_stream_create(NULL, 0, &stream));
+
+    CUcontext theirs = _i == 1 ? push_primary(0) : _i == 2 ? push_non_primary() : NULL;
+    for (int i = 0; i < 3; i++) {
+        CK_OK(FERRY_LAUNCH(count, FERRY_GRID(1, 1, .stream = stream), total));
+        ck_assert_ptr_eq(current(), theirs);
+    }
+    CK_OK(ferry_stream_synchronize(stream));
+    ck_assert_int_eq(int_at(total, 0), 3);
 }
 
 TEST_ALONE(a_context_that_cannot_be_pushed_is_not_popped)

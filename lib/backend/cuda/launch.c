@@ -22,36 +22,35 @@ static CUresult launch_here(CUstream stream, const fy_kernel *kernel, const fy_l
                                   size ? packed : NULL);
 }
 
-/*
- * A push and a pop would be a large part of what ferry adds to a launch. They are not needed if the
- * context is current already. Nor are they if none is, with a driver that takes the context from
- * the stream; that is not promised for a CUfunction, so the first refusal ends the attempts.
- */
-static bool launches_without_push(const fy_cuda_queue *on, const fy_kernel *kernel,
-                                  const fy_launch *launch, CUresult *result)
+static bool is_current(const fy_cuda_engine *engine)
 {
-    static atomic_bool refused;
     CUcontext current = NULL;
-    if (on->engine->fault != CUDA_SUCCESS || fy_cuda.CtxGetCurrent(&current) != CUDA_SUCCESS)
-        return false;
-    bool is_default = on->kind == FY_QUEUE_LEGACY || on->kind == FY_QUEUE_PER_THREAD;
-    if (current ? current != on->engine->context : is_default || refused)
-        return false;
-    *result = launch_here(on->stream, kernel, launch);
-    if (current || (*result != CUDA_ERROR_INVALID_CONTEXT && *result != CUDA_ERROR_INVALID_HANDLE))
-        return true;
-    refused = true;
-    return false;
+    return fy_cuda.CtxGetCurrent(&current) == CUDA_SUCCESS && current == engine->context;
 }
 
+/*
+ * Pushing the context, and even asking which is current, would be a large part of what ferry adds
+ * to a launch. A driver may take the context from the stream, unless that is a default one. This is
+ * not promised for a CUfunction, so a launch that fails outside its context is made again inside,
+ * and if that helps, the attempts end.
+ */
 ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
 {
-    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
+    static atomic_bool driver_needs_context;
     const char *call = "cuLaunchKernelEx";
-    CUresult result = CUDA_SUCCESS;
-    if (launches_without_push(on, kernel, launch, &result))
-        return fy_cuda_report(on->engine, call, result);
+    const fy_cuda_queue *on = fy_cuda_queue_of(queue);
+    bool stream_suffices =
+        on->kind != FY_QUEUE_LEGACY && on->kind != FY_QUEUE_PER_THREAD && !driver_needs_context;
+    bool attempt = on->engine->fault == CUDA_SUCCESS && (stream_suffices || is_current(on->engine));
+    if (attempt) {
+        CUresult result = launch_here(on->stream, kernel, launch);
+        if (result == CUDA_SUCCESS || is_current(on->engine))
+            return fy_cuda_report(on->engine, call, result);
+    }
     if (!fy_cuda_enter(on->engine))
         return FERRY_CUDA_API_ERROR;
-    return fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel, launch));
+    FERRY_TRY(fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel, launch)));
+    if (attempt)
+        driver_needs_context = true;
+    return FERRY_OK;
 }
