@@ -91,11 +91,13 @@ static void copy_long_runs(const fy_tile *tile, fy_caching caching)
     const bool streams = caching != FY_THROUGH_CACHE && size >= STREAMED_RUN;
     for (int64_t row = 0; row < tile->rows.extent; row++)
         for (int64_t i = 0; i < tile->columns.extent; i++)
-            if (streams)
+            if (!streams)
+                memcpy(dst_at(tile, row, i), src_at(tile, row, i), size);
+            else if (caching == FY_INTO_SHARED_CACHE)
+                fy_share_bytes(dst_at(tile, row, i), src_at(tile, row, i), size);
+            else
                 fy_stream_bytes(dst_at(tile, row, i), src_at(tile, row, i), size,
                                 caching == FY_BYPASS_AND_DEMOTE);
-            else
-                memcpy(dst_at(tile, row, i), src_at(tile, row, i), size);
 }
 
 /* The rows from `row` up to `row_stop`, from `column` to their end. */

@@ -21,8 +21,9 @@ void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar s
 /* How a copy treats the caches, where it can choose. */
 typedef enum fy_caching {
     FY_THROUGH_CACHE,
-    FY_BYPASS_CACHE,     /* the destination goes straight to memory: no core will read it soon */
-    FY_BYPASS_AND_DEMOTE /* and the source leaves this core's cache: a device will rewrite it */
+    FY_BYPASS_CACHE,      /* the destination goes straight to memory: no core will read it soon */
+    FY_BYPASS_AND_DEMOTE, /* and the source leaves this core's cache: a device will rewrite it */
+    FY_INTO_SHARED_CACHE  /* long runs stay there, for a device to read; the rest bypasses it */
 } fy_caching;
 
 /* fy_loop_copy() for one piece of a larger job, on this thread. */

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
+#include <stdatomic.h>
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -12,7 +14,9 @@ enum {
     LINE = 64,
     VECTOR = 16,
     LINES_AHEAD = 8, /* of the source, in a transpose */
-    PREFETCH_DISTANCE = 4096
+    PREFETCH_DISTANCE = 4096,
+    CLAIM_DISTANCE = 2048, /* how far ahead of a cached store its line is fetched */
+    DEMOTE_DISTANCE = 1024 /* and how far behind it a line is demoted */
 };
 
 /* The hardware stops prefetching at the end of each page. The address is only a hint, and so may
@@ -66,6 +70,41 @@ void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
 void fy_stream_fence(void)
 {
     _mm_sfence();
+}
+
+/* Asked once, because CPUID takes microseconds in a virtual machine. */
+bool fy_can_demote(void)
+{
+    static atomic_int known = -1;
+    if (atomic_load(&known) < 0) {
+        unsigned eax, ebx, ecx, edx;
+        atomic_store(&known, __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+                                 (ecx & bit_CLDEMOTE) && __builtin_cpu_supports("avx512f"));
+    }
+    return atomic_load(&known);
+}
+
+__attribute__((target("avx512f,cldemote,prfchw"))) static void
+share_lines(char *dst, const char *src, size_t size)
+{
+    for (size_t i = 0; i < size + DEMOTE_DISTANCE; i += LINE) {
+        if (i + CLAIM_DISTANCE < size)
+            __builtin_prefetch(dst + i + CLAIM_DISTANCE, 1);
+        if (i < size) {
+            prefetch_ahead(src + i);
+            _mm512_storeu_si512(dst + i, _mm512_loadu_si512(src + i));
+        }
+        if (i >= DEMOTE_DISTANCE)
+            _cldemote(dst + i - DEMOTE_DISTANCE);
+    }
+}
+
+void fy_share_bytes(char *dst, const char *src, size_t size)
+{
+    size_t body = __builtin_cpu_supports("avx512f") ? size / LINE * LINE : 0;
+    if (body > 0)
+        share_lines(dst, src, body);
+    memcpy(dst + body, src + body, size - body);
 }
 
 SPECIALISED void interleave(__m128i *pair, __m128i a, __m128i b, int size)
@@ -189,6 +228,16 @@ void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
 
 void fy_stream_fence(void)
 {
+}
+
+bool fy_can_demote(void)
+{
+    return false;
+}
+
+void fy_share_bytes(char *dst, const char *src, size_t size)
+{
+    memcpy(dst, src, size);
 }
 
 void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)

@@ -11,6 +11,11 @@
 void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src);
 void fy_stream_fence(void);
 
+/* memcpy() that leaves the destination in the shared cache, and out of this core's own, on a
+ * processor that can demote a line. */
+void fy_share_bytes(char *dst, const char *src, size_t size);
+bool fy_can_demote(void);
+
 /* Copies as much of a crossed tile as whole vectors cover: `*rows` by `*columns`, perhaps none. */
 void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns);
 

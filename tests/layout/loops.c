@@ -57,6 +57,7 @@ TEST(copies_that_bypass_the_cache_agree_with_the_naive_loop)
 {
     check_trials(FY_TO_COPY, 300, 50000, FY_BYPASS_CACHE);
     check_trials(FY_TO_COPY, 100, 50000, FY_BYPASS_AND_DEMOTE);
+    check_trials(FY_TO_COPY, 300, 50000, FY_INTO_SHARED_CACHE);
 }
 
 static trial dense_matrices(int64_t rows, int64_t columns, int64_t item)

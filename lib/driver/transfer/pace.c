@@ -4,17 +4,30 @@
 #include "base/arithmetic.h"
 #include "base/workers.h"
 #include "driver/transfer/ring.h"
+#include "layout/vector.h"
 
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
     CACHED_BYTES_A_LANE = 2 * MIB,
-    MANY_LANES = 8 /* enough that the bus, and not the cores, sets the speed */
+    MANY_LANES = 8, /* enough that the bus, and not the cores, sets the speed */
+    MOST_LANES = 16
 };
 
 static int64_t clamp(int64_t value, int least, int most)
 {
     return FY_MAX(least, FY_MIN(value, most));
+}
+
+/*
+ * Slots that stay in the shared cache spare main memory two of an upload's three passes, and the
+ * bus runs a tenth faster. But a core fills them at half the speed, so it takes every lane.
+ */
+static bool packs_into_shared_cache(const fy_packing *packing)
+{
+    int64_t offset;
+    return packing->near_is_src && packing->size >= 8 * (int64_t)MIB &&
+           fy_packing_is_dense(packing, FY_NEAR, &offset) && fy_can_demote();
 }
 
 /* Each lane takes a moment to join and to leave, and dense packing needs fewer to fill the bus. */
@@ -24,11 +37,11 @@ static int choose_lanes(const fy_packing *packing)
     if (size <= 64 * (int64_t)KIB)
         return 1;
     int64_t offset;
-    int useful = 16;
+    int useful = MOST_LANES;
     if (fy_packing_is_dense(packing, FY_NEAR, &offset)) {
         if (!packing->near_is_src && size <= FY_WAKING_BYTES && !fy_workers_in_demand())
             return 1;
-        if (size <= 32 * (int64_t)MIB)
+        if (size <= 32 * (int64_t)MIB && !packs_into_shared_cache(packing))
             useful = 12;
         useful = (int)clamp(size / KIB / 40, 1, useful);
     }
@@ -43,6 +56,8 @@ static int choose_lanes(const fy_packing *packing)
  */
 static fy_caching choose_caching(const fy_packing *packing, int lanes)
 {
+    if (lanes == MOST_LANES && packs_into_shared_cache(packing))
+        return FY_INTO_SHARED_CACHE;
     if (packing->near_is_src)
         return FY_BYPASS_CACHE;
     if (lanes < MANY_LANES)
