@@ -114,7 +114,8 @@ TEST_ALONE(only_the_selected_bytes_cross_the_bus)
             watch_transfer(matrix_trial(2, 750000, pair[0], pair[1]),
                            i % 2 ? IN_PAGEABLE : IN_DEVICE, i % 2 ? IN_DEVICE : IN_PAGEABLE);
         ck_assert_uint_eq(seen.bus_bytes, pair[1] == 'B' ? 3000000 : 6000000);
-        ck_assert_int_lt(seen.calls, 300);
+        /* On a busy host each piece goes alone, with a copy, a kernel and a marker. */
+        ck_assert_int_lt(seen.calls, 3 * (6000000 / (32 << 10)) + 20);
         scene_close(&each);
     }
 }
