@@ -10,8 +10,9 @@ enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
     CACHED_BYTES_A_LANE = 2 * MIB,
-    MANY_LANES = 8, /* enough that the bus, and not the cores, sets the speed */
-    MOST_LANES = 16
+    MANY_LANES = 8,     /* enough that the bus, and not the cores, sets the speed */
+    SHARING_LANES = 12, /* the same, if they pack into the shared cache */
+    SHARING_LEAD = 2 * MIB
 };
 
 static int64_t clamp(int64_t value, int least, int most)
@@ -21,7 +22,7 @@ static int64_t clamp(int64_t value, int least, int most)
 
 /*
  * Slots that stay in the shared cache spare main memory two of an upload's three passes, and the
- * bus runs a tenth faster. But a core fills them at half the speed, so it takes every lane.
+ * bus runs a fifth faster. But a core fills them at half the speed, so it takes more lanes.
  */
 static bool packs_into_shared_cache(const fy_packing *packing)
 {
@@ -37,7 +38,7 @@ static int choose_lanes(const fy_packing *packing)
     if (size <= 64 * (int64_t)KIB)
         return 1;
     int64_t offset;
-    int useful = MOST_LANES;
+    int useful = 16;
     if (fy_packing_is_dense(packing, FY_NEAR, &offset)) {
         if (!packing->near_is_src && size <= FY_WAKING_BYTES && !fy_workers_in_demand())
             return 1;
@@ -56,7 +57,7 @@ static int choose_lanes(const fy_packing *packing)
  */
 static fy_caching choose_caching(const fy_packing *packing, int lanes)
 {
-    if (lanes == MOST_LANES && packs_into_shared_cache(packing))
+    if (lanes >= SHARING_LANES && packs_into_shared_cache(packing))
         return FY_INTO_SHARED_CACHE;
     if (packing->near_is_src)
         return FY_BYPASS_CACHE;
@@ -77,6 +78,7 @@ fy_pace fy_choose_pace(const fy_packing *packing)
                                                  : clamp(size / 256, 32 * KIB, 256 * KIB);
     pace.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
     pace.slots = (int)FY_MIN(FY_RING_BYTES / pace.piece, FY_MAX_SLOTS);
+    pace.lead = pace.lanes + (int)(SHARING_LEAD / pace.piece);
 
     /* A core reads main memory at half the speed at which it copies from the shared cache, where
      * the bus leaves what it has just written. So few lanes keep a download's slots few. */

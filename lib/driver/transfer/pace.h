@@ -18,6 +18,7 @@ typedef struct fy_pace {
     int batch;     /* the most pieces that cross the bus in one copy */
     int queues;    /* that the batches alternate between */
     int lanes;     /* threads, the caller among them */
+    int lead;      /* pieces ahead of the bus, from which FY_INTO_SHARED_CACHE is worth its time */
     fy_caching caching;
     bool zero_copy; /* kernels use the pinned slots, and not a copy of them on the device */
 } fy_pace;

@@ -37,6 +37,7 @@ typedef struct pipeline {
 
     _Alignas(FY_CACHE_LINE) _Atomic int64_t next; /* the first piece that no thread has taken */
     _Atomic int64_t open;                         /* the first that none may take yet */
+    _Atomic int64_t due;                          /* the first that the bus will not need soon */
     _Atomic int64_t faulted;                      /* bytes of `fresh` that threads have taken */
     atomic_int lanes;
     atomic_bool abandoned;
@@ -54,14 +55,22 @@ static size_t slot_offset(const pipeline *self, int64_t piece)
     return (size_t)(piece % self->pace.slots * self->pace.piece);
 }
 
+/* A piece that the bus may have to wait for is packed the quickest way. */
+static fy_caching caching_of(const pipeline *self, int64_t piece)
+{
+    bool urgent = self->pace.caching == FY_INTO_SHARED_CACHE && piece < atomic_load(&self->due);
+    return urgent ? FY_BYPASS_CACHE : self->pace.caching;
+}
+
 static void host_piece(const pipeline *self, int64_t piece)
 {
+    const fy_caching caching = caching_of(self, piece);
     char *slot = self->ring->pinned.host + slot_offset(self, piece);
     for (fy_stretch left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
         fy_plan plan;
         int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
         fy_loop_copy_piece(self->upload ? slot : self->move->dst.host,
-                           self->upload ? self->move->src.host : slot, &plan, self->pace.caching);
+                           self->upload ? self->move->src.host : slot, &plan, caching);
         left.start += size;
         slot += size;
     }
@@ -153,6 +162,7 @@ static ferry_status land_batch(pipeline *self)
         self->batches_landed++;
         int64_t open = self->upload ? self->landed + self->pace.slots : self->landed;
         atomic_store(&self->open, FY_MIN(open, self->pieces));
+        atomic_store_explicit(&self->due, self->landed + self->pace.lead, memory_order_relaxed);
     }
     return FERRY_OK;
 }
@@ -226,6 +236,7 @@ static ferry_status run_pieces(pipeline *self)
     self->hosted = self->sent = self->landed = self->batches_sent = self->batches_landed = 0;
     atomic_init(&self->next, 0);
     atomic_init(&self->open, self->upload ? FY_MIN(self->pace.slots, self->pieces) : 0);
+    atomic_init(&self->due, self->pace.lead);
     atomic_init(&self->faulted, 0);
     atomic_init(&self->lanes, 0);
     atomic_init(&self->abandoned, false);
