@@ -46,9 +46,9 @@ EXTRA_libferry_la_DEPENDENCIES = lib/libferry.map
 
 include lib/base/local.mk
 include lib/layout/local.mk
+include lib/ptx/local.mk
 include lib/backend/local.mk
 include lib/backend/cpu/local.mk
-include lib/backend/cpu/ptx/local.mk
 include lib/backend/cuda/local.mk
 include lib/backend/cuda/kernels/local.mk
 include lib/driver/local.mk

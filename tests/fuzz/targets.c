@@ -8,9 +8,9 @@
 
 #include <ferry.h>
 
-#include "backend/cpu/ptx/ptx.h"
 #include "base/error.h"
 #include "compat/numba/mangled.h"
+#include "ptx/ptx.h"
 
 #define PROMISE(condition) ((condition) ? (void)0 : broken(#condition, __LINE__))
 

@@ -1,5 +1,5 @@
 /* The kernels' PTX under the interpreter, which faults on any access outside an operand's span. */
-#include "backend/cpu/ptx/ptx.h"
+#include "ptx/ptx.h"
 #include "tests/kernels/cases.h"
 
 static bool find(void *state, uint64_t address, fy_ptx_region *out)

@@ -2,8 +2,8 @@
 #ifndef TESTS_PTX_RIG_H
 #define TESTS_PTX_RIG_H
 
-#include "backend/cpu/ptx/ptx.h"
 #include "base/arithmetic.h"
+#include "ptx/ptx.h"
 #include "tests/support/harness.h"
 
 /* Line 1 of a text. */

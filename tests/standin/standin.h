@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/ptx/ptx.h"
 #include "base/arithmetic.h"
+#include "ptx/ptx.h"
 
 enum {
     MAX_DEVICES = 8,

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/ptx/ptx.h"
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "ptx/ptx.h"
 
 /* Interpreted registers are no scarce resource. This many never lower a GPU's occupancy. */
 enum {

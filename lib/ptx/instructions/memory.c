@@ -1,0 +1,166 @@
+/* Loads, stores, copies and fences. Hints about caches have no effect. */
+#include "ptx/instructions/lanewise.h"
+
+static inline void store_bytes(void *bytes, unsigned size, uint64_t value, bool ordered)
+{
+#define STORE(type)                                                           \
+    (ordered ? __atomic_store_n((type *)bytes, (type)value, __ATOMIC_SEQ_CST) \
+             : __atomic_store_n((type *)bytes, (type)value, __ATOMIC_RELAXED))
+    if (size == 4)
+        STORE(uint32_t);
+    else if (size == 8)
+        STORE(uint64_t);
+    else if (size == 2)
+        STORE(uint16_t);
+    else
+        STORE(uint8_t);
+}
+
+static bool locate(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *address,
+                   uint32_t mask, bool writes, fy_ptx_access *access)
+{
+    access->space = form->space;
+    access->size = form->type.bits / 8U * form->vector;
+    access->writes = writes;
+    return fy_ptx_locate(warp, address, mask, access);
+}
+
+/* Whether all lanes read the same bytes, as they do for the kernel's parameters. */
+static bool is_uniform(const fy_ptx_form *form, const fy_ptx_operand *address)
+{
+    if (address->kind != FY_PTX_IMMEDIATE)
+        return address->kind == FY_PTX_IN_SHARED && form->space == FY_PTX_SHARED;
+    return form->space == FY_PTX_GLOBAL || form->space == FY_PTX_CONST ||
+           (form->space == FY_PTX_PARAM && address->value >= FY_PTX_KERNEL_PARAMETERS);
+}
+
+static void load(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                 uint32_t mask)
+{
+    const fy_ptx_operand *address = &operands[form->vector];
+    const fy_ptx_type integer = {.mask = form->type.mask,
+                                 .sign = form->type.kind == FY_PTX_SIGNED ? form->type.sign : 0};
+    const unsigned size = form->type.bits / 8U;
+    const bool ordered = form->flags & FY_PTX_ORDERED;
+    const unsigned first = fy_ptx_first_lane(mask);
+    const uint32_t readers = is_uniform(form, address) ? 1U << first : mask;
+    fy_ptx_access access;
+    if (!locate(warp, form, address, readers, false, &access))
+        return;
+    for (size_t i = 0; i < form->vector; i++) {
+        uint64_t *result = fy_ptx_written(warp, &operands[i]);
+        FY_PTX_EACH_LANE (lane, readers)
+            result[lane] = fy_ptx_extend(
+                fy_ptx_load_bytes(access.bytes[lane] + i * size, size, ordered), &integer);
+        if (readers != mask)
+            fy_ptx_broadcast(result, result[first], mask);
+    }
+    if (ordered)
+        fy_ptx_note_poll(warp, access.bytes[first]);
+}
+
+static void store(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                  uint32_t mask)
+{
+    const unsigned size = form->type.bits / 8U;
+    const bool ordered = form->flags & FY_PTX_ORDERED;
+    fy_ptx_access access;
+    if (!locate(warp, form, operands, mask, true, &access))
+        return;
+    for (size_t i = 0; i < form->vector; i++) {
+        fy_ptx_lanes scratch;
+        const uint64_t *value = fy_ptx_read(warp, &operands[1 + i], scratch);
+        FY_PTX_EACH_LANE (lane, mask)
+            store_bytes(access.bytes[lane] + i * size, size, value[lane], ordered);
+    }
+}
+
+static bool copy_lane(fy_ptx_warp *warp, const fy_ptx_operand *source, unsigned lane,
+                      unsigned char *to, unsigned size, unsigned taken)
+{
+    /* A short read is checked byte by byte, since it may end where the allocation does. */
+    fy_ptx_access from = {.space = FY_PTX_GLOBAL, .size = taken == size ? size : 1};
+    fy_ptx_operand address = *source;
+    memset(to, 0, size);
+    for (unsigned done = 0; done < taken; done += from.size, address.value += from.size) {
+        if (!fy_ptx_locate(warp, &address, 1U << lane, &from))
+            return false;
+        for (unsigned i = 0; i < from.size; i++)
+            to[done + i] = (unsigned char)fy_ptx_load_bytes(from.bytes[lane] + i, 1, false);
+    }
+    return true;
+}
+
+/* cp.async, which is complete at once. Its last operand, if any, says how much to read. */
+static void copy_to_shared(fy_ptx_warp *warp, const fy_ptx_form *form,
+                           const fy_ptx_operand *operands, uint32_t mask)
+{
+    (void)form;
+    uint64_t size = operands[2].value;
+    if (operands[2].kind != FY_PTX_IMMEDIATE || (size != 4 && size != 8 && size != 16)) {
+        fy_ptx_fault(warp, fy_ptx_first_lane(mask),
+                     "an asynchronous copy must be of 4, 8 or 16 bytes");
+        return;
+    }
+    fy_ptx_access to = {.space = FY_PTX_SHARED, .size = (unsigned)size, .writes = true};
+    if (!fy_ptx_locate(warp, &operands[0], mask, &to))
+        return;
+    fy_ptx_lanes scratch;
+    const uint64_t *taken =
+        fy_ptx_read(warp, &operands[operands[3].kind == FY_PTX_ABSENT ? 2 : 3], scratch);
+    FY_PTX_EACH_LANE (lane, mask)
+        if (!copy_lane(warp, &operands[1], lane, to.bytes[lane], to.size,
+                       FY_MIN((uint32_t)taken[lane], to.size)))
+            return;
+}
+
+/* An atomic on one shared word orders the threads that fence, in a way that ThreadSanitizer
+ * follows. */
+static void fence(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                  uint32_t mask)
+{
+    (void)form, (void)operands, (void)mask;
+    atomic_fetch_add(&warp->block->grid->fence, 1);
+    fy_ptx_note_poll(warp, NULL);
+}
+
+static void hint(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                 uint32_t mask)
+{
+    (void)warp, (void)form, (void)operands, (void)mask;
+}
+
+FY_PTX_LANEWISE(no_policy, 0)
+
+#define DATA " v2|v4|v8? b8|u8|s8|f32|f64|" FY_PTX_BIT_TYPES "|" FY_PTX_INTEGER_TYPES
+#define WRITABLE "global|local|shared|shared::cta|param|param::func"
+#define SCOPE "cta|gpu|sys? mmio? "
+#define PRIORITIES "L2::evict_normal|L2::evict_first|L2::evict_last|L2::evict_unchanged"
+#define EVICTION                                                                           \
+    "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate?" \
+    " " PRIORITIES "? L2::cache_hint?"
+#define PREFETCH "L2::64B|L2::128B|L2::256B? "
+
+const fy_ptx_row fy_ptx_memory_rows[] = {
+    {"ld",
+     WRITABLE "|const|param::entry? weak|volatile|relaxed|acquire? " SCOPE
+              "ca|cg|cs|lu|cv? nc? " PREFETCH EVICTION DATA,
+     "Dm?h", .execute = load},
+    {"ldu", "global?" DATA, "Dm", .execute = load},
+    {"st", WRITABLE "? weak|volatile|relaxed|release? " SCOPE "wb|cg|cs|wt? " EVICTION DATA, "mA?h",
+     .execute = store},
+    {"cp", "async ca|cg shared|shared::cta global " PREFETCH, "mMu?u", .execute = copy_to_shared},
+    {"cp", "async commit_group|wait_all", "", .execute = hint},
+    {"cp", "async wait_group", "u", .execute = hint},
+    {"membar", "cta|gl|sys", "", .execute = fence},
+    {"fence", "sc|acq_rel|acquire|release? cta|gpu|sys", "", .execute = fence},
+    {"prefetch", "global|local? L1|L2|L2::evict_last|L2::evict_normal", "m", .execute = hint},
+    {"prefetchu", "L1", "m", .execute = hint},
+    {"applypriority", "global? L2::evict_normal", "mu", .execute = hint},
+    {"discard", "global? L2", "mu", .execute = hint},
+    {"createpolicy", "fractional " PRIORITIES " " PRIORITIES "? b64", "d?u", .compute = no_policy},
+    /* Launches never overlap here, so what they depend on is complete. */
+    {"griddepcontrol", "launch_dependents|wait", "", .execute = hint},
+    {"pmevent", "mask?", "u", .execute = hint},
+    {0},
+};

@@ -1,0 +1,306 @@
+/*
+ * A running launch. Workers take blocks, and give the warps of a block turns. A warp runs an
+ * instruction for all the lanes of one path at a time: a path is the lanes that are at the same
+ * place in the same call.
+ */
+#ifndef FY_PTX_MACHINE_H
+#define FY_PTX_MACHINE_H
+
+#include <stdatomic.h>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "ptx/program.h"
+
+enum {
+    FY_PTX_LANES = 32,
+    FY_PTX_BARRIERS = 16,
+    FY_PTX_CACHED_REGIONS = 8
+};
+
+/* Where a cooperative launch finds its fy_ptx_workspace. */
+#define FY_PTX_WORKSPACE UINT64_C(0xFFFB000000000000)
+
+/* The shared memory that the driver sets aside for the toolkit's headers. It lies apart, so that an
+ * index just outside the kernel's own is still a fault. */
+enum {
+    FY_PTX_RESERVED_SHARED = 8 << 20,
+    FY_PTX_RESERVED_SHARED_BYTES = 1024
+};
+
+#define FY_PTX_EACH_LANE(lane, mask)                                   \
+    for (uint32_t lane##_rest = (mask), lane = 0;                      \
+         lane##_rest && (lane = fy_ptx_first_lane(lane##_rest), true); \
+         lane##_rest &= lane##_rest - 1)
+
+static inline unsigned fy_ptx_first_lane(uint32_t mask)
+{
+    return (unsigned)__builtin_ctz(mask);
+}
+
+typedef uint64_t fy_ptx_lanes[FY_PTX_LANES];
+
+/* One call, made by several lanes together. */
+typedef struct fy_ptx_frame {
+    struct fy_ptx_frame *caller; /* or the next spare frame */
+    const fy_ptx_instruction *call;
+    const fy_ptx_function *function;
+    uint32_t lanes; /* that have yet to return */
+    uint32_t depth;
+    uint32_t local_base;
+    uint32_t local_end;
+    uint32_t stacked_registers; /* with those of the callers */
+    uint32_t capacity;
+    fy_ptx_lanes registers[];
+} fy_ptx_frame;
+
+typedef enum fy_ptx_path_state {
+    FY_PTX_READY,
+    FY_PTX_YIELDED,     /* until the warp's next turn */
+    FY_PTX_COLLECTING,  /* waits for the other lanes of a shuffle, vote or the like */
+    FY_PTX_APPROACHING, /* waits at a barrier for the rest of its warp */
+    FY_PTX_HELD         /* waits at a barrier for other warps */
+} fy_ptx_path_state;
+
+typedef struct fy_ptx_path {
+    fy_ptx_frame *frame;
+    const fy_ptx_instruction *next; /* a waiting path is stopped in the one before */
+    uint32_t lanes;
+    fy_ptx_path_state state;
+    unsigned barrier;
+    unsigned barrier_warps; /* 0 for all */
+} fy_ptx_path;
+
+typedef struct fy_ptx_barrier {
+    unsigned arrived; /* warps */
+    unsigned expected;
+    unsigned voters; /* threads, for bar.red */
+    unsigned votes;
+} fy_ptx_barrier;
+
+typedef struct fy_ptx_block fy_ptx_block;
+
+struct fy_ptx_warp {
+    fy_ptx_block *block;
+    fy_ptx_frame *frame; /* of the running path */
+    fy_ptx_path *path;
+    const fy_ptx_instruction *instruction;
+    bool interrupted; /* the paths have changed, so the warp chooses again */
+    bool started;
+    bool polled; /* since the last yield */
+    bool polled_grid;
+    int patience; /* a loop gives way to others when it has run out */
+    unsigned index;
+    uint32_t live;
+    unsigned path_count;
+    fy_ptx_path paths[FY_PTX_LANES];
+    unsigned char *local; /* each lane's stack */
+    size_t local_stride;
+    uint16_t thread[3][FY_PTX_LANES];
+    fy_ptx_lanes offered;            /* what each waiting lane brought */
+    uint32_t members[FY_PTX_LANES];  /* the lanes that it named */
+    uint32_t partners[FY_PTX_LANES]; /* those of them that came */
+    uint32_t released;               /* the lanes that go on together */
+};
+
+/* The layout that cooperative_groups expects. */
+typedef struct fy_ptx_workspace {
+    _Alignas(16) uint32_t size;
+    uint32_t barrier;
+} fy_ptx_workspace;
+
+typedef struct fy_ptx_grid {
+    const fy_ptx_entry_point *entry;
+    const fy_ptx_launch *launch;
+    unsigned char *parameters;
+    uint64_t serial;
+    uint64_t block_count;
+    unsigned block_threads;
+    size_t shared_bytes;
+    _Atomic uint64_t next_block;
+    _Atomic uint64_t turns;
+    atomic_uint extra_blocks; /* resident beyond one for each worker */
+    atomic_uint fence;
+
+    fy_ptx_workspace workspace;
+    _Atomic uint64_t workspace_changes;
+    pthread_mutex_t lock;   /* for the three below */
+    uint64_t stalled_since; /* a value of workspace_changes */
+    uint64_t stalled_blocks;
+    uint64_t finished_blocks;
+
+    atomic_bool failed; /* whoever sets it writes the two below */
+    ferry_status status;
+    char *message;
+} fy_ptx_grid;
+
+typedef struct fy_ptx_worker {
+    fy_ptx_grid *grid;
+    fy_ptx_frame *spare_frames;
+    fy_ptx_region regions[FY_PTX_CACHED_REGIONS];
+    unsigned next_region;
+    bool failed;
+} fy_ptx_worker;
+
+struct fy_ptx_block {
+    fy_ptx_block *next;
+    fy_ptx_worker *worker;
+    fy_ptx_grid *grid;
+    unsigned position[3];
+    unsigned char *shared;
+    _Alignas(16) unsigned char reserved_shared[FY_PTX_RESERVED_SHARED_BYTES];
+    unsigned warp_count;
+    unsigned live_warps;
+    unsigned events; /* of this turn */
+    fy_ptx_barrier barriers[FY_PTX_BARRIERS];
+    fy_ptx_warp warps[];
+};
+
+/* What happened in a turn. */
+enum {
+    FY_PTX_WORKED = 1, /* anything but polling the grid's barrier */
+    FY_PTX_YIELD = 2,
+    FY_PTX_SPUN = 4 /* a loop that polls memory gave way */
+};
+
+/* Blocks (block.c). */
+
+fy_ptx_block *fy_ptx_block_new(fy_ptx_worker *worker);
+void fy_ptx_block_start(fy_ptx_block *block, uint64_t index);
+void fy_ptx_block_free(fy_ptx_block *block);
+
+/* Runs until the block ends, fails or has a loop that gives way. Returns its `events`. */
+unsigned fy_ptx_block_turn(fy_ptx_block *block);
+
+/* Paths (warp.c). */
+
+void fy_ptx_warp_turn(fy_ptx_warp *warp);
+
+/* The path of just these lanes of `path`, and interrupts the warp. */
+fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes);
+
+/* Sends lanes of the running path to an instruction of the same function. */
+void fy_ptx_jump_to(fy_ptx_warp *warp, uint32_t lanes, uint64_t target);
+
+/* Counts a loop's round or a call of the path, which gives way if the warp has had its share. */
+void fy_ptx_spend_patience(fy_ptx_warp *warp, fy_ptx_path *path);
+
+/* Notes that the warp may be waiting for another thread to write `location`, which may be NULL. */
+void fy_ptx_note_poll(fy_ptx_warp *warp, const void *location);
+
+/* Lets a waiting path write its result and go on. */
+void fy_ptx_resume(fy_ptx_warp *warp, fy_ptx_path *path);
+
+void fy_ptx_exit_lanes(fy_ptx_warp *warp, uint32_t lanes);
+
+/* Release whoever no longer has anyone to wait for. */
+void fy_ptx_settle_collectives(fy_ptx_warp *warp);
+void fy_ptx_settle_barriers(fy_ptx_warp *warp);
+
+/* Frames (frames.c). Those that can fail end the launch. */
+
+fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
+                                const fy_ptx_function *function, uint32_t lanes);
+bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end);
+
+/* Takes lanes out of `frame` and its callers, as far as `kept`, which may be NULL. */
+void fy_ptx_leave_frames(fy_ptx_warp *warp, fy_ptx_frame *frame, const fy_ptx_frame *kept,
+                         uint32_t lanes);
+
+/* Operands (values.c, special.c). */
+
+const uint64_t *fy_ptx_materialize(const fy_ptx_warp *warp, const fy_ptx_operand *operand,
+                                   uint64_t *scratch);
+void fy_ptx_read_special(const fy_ptx_warp *warp, const fy_ptx_operand *operand, uint64_t *out);
+
+/* The operand in each lane. `scratch` holds it unless a register does. */
+static inline const uint64_t *fy_ptx_read(const fy_ptx_warp *warp, const fy_ptx_operand *operand,
+                                          uint64_t *scratch)
+{
+    if (operand->kind == FY_PTX_REGISTER)
+        return warp->frame->registers[operand->index];
+    return fy_ptx_materialize(warp, operand, scratch);
+}
+
+static inline uint64_t *fy_ptx_written(const fy_ptx_warp *warp, const fy_ptx_operand *operand)
+{
+    return warp->frame->registers[operand->index];
+}
+
+/* The value of a constant, or the address of a variable or function. */
+static inline uint64_t fy_ptx_uniform(const fy_ptx_warp *warp, const fy_ptx_operand *operand)
+{
+    if (operand->kind == FY_PTX_IN_FRAME)
+        return warp->frame->local_base + operand->value;
+    if (operand->kind == FY_PTX_IN_SHARED)
+        return warp->block->grid->entry->shared_offsets[operand->index] + operand->value;
+    return operand->value;
+}
+
+static inline const fy_ptx_operand *fy_ptx_operands(const fy_ptx_frame *frame,
+                                                    const fy_ptx_instruction *instruction)
+{
+    const fy_ptx_operand *all = frame->function->operands.items;
+    return instruction->operand_count ? all + instruction->first_operand : NULL;
+}
+
+/* The lanes in which a predicate holds. */
+uint32_t fy_ptx_ballot(const uint64_t *predicate);
+
+void fy_ptx_broadcast(uint64_t *destination, uint64_t value, uint32_t mask);
+
+/* Runs the row's `compute`. */
+void fy_ptx_apply(const fy_ptx_warp *warp, const fy_ptx_form *form, uint64_t *result,
+                  const fy_ptx_operand *sources, unsigned count, uint32_t mask);
+
+/* Memory (access.c). */
+
+typedef struct fy_ptx_access {
+    fy_ptx_space space;
+    unsigned size; /* a power of two */
+    bool writes;
+    unsigned char *bytes[FY_PTX_LANES]; /* the result, by lane */
+} fy_ptx_access;
+
+/* Finds where the address operand points in each lane. A bad address ends the launch. */
+bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t mask,
+                   fy_ptx_access *access);
+
+/* Reads one lane's `size` bytes at a generic address, under the same checks. */
+bool fy_ptx_peek(fy_ptx_warp *warp, unsigned lane, uint64_t address, unsigned size, uint64_t *out);
+
+/* Other workers may race with any access, so all are atomic. */
+static inline uint64_t fy_ptx_load_bytes(const void *bytes, unsigned size, bool ordered)
+{
+#define FY_PTX_LOAD(type)                                             \
+    (ordered ? __atomic_load_n((const type *)bytes, __ATOMIC_SEQ_CST) \
+             : __atomic_load_n((const type *)bytes, __ATOMIC_RELAXED))
+    switch (size) {
+    case 1:
+        return FY_PTX_LOAD(uint8_t);
+    case 2:
+        return FY_PTX_LOAD(uint16_t);
+    case 4:
+        return FY_PTX_LOAD(uint32_t);
+    default:
+        return FY_PTX_LOAD(uint64_t);
+    }
+#undef FY_PTX_LOAD
+}
+
+/* Faults (fault.c). The first one ends the launch. */
+
+void fy_ptx_fault(fy_ptx_warp *warp, unsigned lane, const char *format, ...)
+    __attribute__((format(printf, 3, 4), cold));
+
+/* The same for a path that is not running. */
+void fy_ptx_blame(fy_ptx_warp *warp, const fy_ptx_path *path, const char *cause)
+    __attribute__((cold));
+
+/* After an allocation has failed. */
+void fy_ptx_fail_for_memory(fy_ptx_worker *worker) __attribute__((cold));
+
+/* Explains why none of a block's threads can go on. */
+void fy_ptx_report_deadlock(fy_ptx_block *block) __attribute__((cold));
+
+#endif
