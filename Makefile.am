@@ -59,6 +59,7 @@ include compat/numba/local.mk
 include compat/hsa/local.mk
 include compat/dlpack/local.mk
 include tools/local.mk
+include tools/export/local.mk
 include examples/local.mk
 include bench/local.mk
 include docs/local.mk

@@ -16,7 +16,7 @@ import pytest
 SOURCE = Path(os.environ["FERRY_SOURCE_DIR"])
 BUILD = Path(os.environ["FERRY_BUILD_DIR"])
 
-sys.path.insert(0, str(SOURCE / "compat/numba/exporter"))
+sys.path.insert(0, str(SOURCE / "tools/export"))
 if not hasattr(np, "row_stack"):  # numba-cuda 0.30 still names it
     np.row_stack = np.vstack
 pytest.importorskip("numba_cuda")

@@ -1,0 +1,25 @@
+exporterdir = $(pkgdatadir)/ferry_export
+dist_exporter_DATA =
+dist_exporter_DATA += tools/export/ferry_export/__init__.py
+dist_exporter_DATA += tools/export/ferry_export/__main__.py
+dist_exporter_DATA += tools/export/ferry_export/archive.py
+dist_exporter_DATA += tools/export/ferry_export/command.py
+dist_exporter_DATA += tools/export/ferry_export/header.py
+dist_exporter_DATA += tools/export/ferry_export/host.py
+dist_exporter_DATA += tools/export/ferry_export/kernels.py
+dist_exporter_DATA += tools/export/ferry_export/link.py
+dist_exporter_DATA += tools/export/ferry_export/model.py
+dist_exporter_DATA += tools/export/ferry_export/offline.py
+dist_exporter_DATA += tools/export/ferry_export/roc.py
+dist_exporter_DATA += tools/export/ferry_export/script.py
+dist_exporter_DATA += tools/export/ferry_export/signatures.py
+
+# Installed, the command finds its package by a relative path; in the build, by the link beside it.
+bin_SCRIPTS += tools/ferry-export
+EXTRA_DIST += tools/export/ferry-export.in
+CLEANFILES += tools/ferry-export tools/ferry_export
+tools/ferry-export: tools/export/ferry-export.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) tools && rm -f tools/ferry_export && \
+	ln -s '$(abs_srcdir)/tools/export/ferry_export' tools/ferry_export && \
+	sed "s|@bindir_to_package[@]|$$($(relative_path) '$(bindir)' '$(pkgdatadir)')|" \
+	    $(srcdir)/tools/export/ferry-export.in >$@ && chmod +x $@
