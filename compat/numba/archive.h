@@ -4,7 +4,7 @@
 
 #include <ferry/core.h>
 
-#include "compat/numba/text.h"
+#include "compat/numba/span.h"
 
 typedef enum fy_keyword {
     FY_KERNEL_LINE,        /* name, signature, entry */

@@ -2,7 +2,7 @@
 #ifndef FY_NUMBA_GRID_SYNC_H
 #define FY_NUMBA_GRID_SYNC_H
 
-#include "compat/numba/text.h"
+#include "compat/numba/span.h"
 
 /* PTX that defines them, for kernels launched cooperatively. */
 extern const char fy_grid_sync_ptx[];

@@ -21,5 +21,5 @@ library_sources += compat/numba/random.c
 library_sources += compat/numba/refusal.c
 library_sources += compat/numba/signature.c
 library_sources += compat/numba/signature.h
-library_sources += compat/numba/text.c
-library_sources += compat/numba/text.h
+library_sources += compat/numba/span.c
+library_sources += compat/numba/span.h

@@ -4,7 +4,7 @@
 
 #include <ferry/array.h>
 
-#include "compat/numba/text.h"
+#include "compat/numba/span.h"
 
 enum {
     FY_MAX_TYPES = 4096,

@@ -7,8 +7,8 @@
 #include "base/alloc.h"
 #include "driver/memory.h"
 #include "driver/transfer/transfer.h"
-#include "layout/dtype.h"
-#include "layout/shape.h"
+#include "layout/dtype/dtype.h"
+#include "layout/shape/shape.h"
 
 /* What an array's views inherit. An array holds the objects here. */
 typedef struct fy_storage {

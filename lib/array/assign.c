@@ -3,8 +3,8 @@
 
 #include "array/array.h"
 #include "base/alloc.h"
-#include "layout/index.h"
-#include "layout/rearrange.h"
+#include "layout/shape/index.h"
+#include "layout/shape/rearrange.h"
 
 static ferry_status require_writable(const ferry_array *self)
 {

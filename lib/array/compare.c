@@ -5,8 +5,8 @@
 
 #include "array/array.h"
 #include "base/arithmetic.h"
-#include "layout/rearrange.h"
-#include "layout/value.h"
+#include "layout/dtype/value.h"
+#include "layout/shape/rearrange.h"
 
 typedef struct comparison {
     const ferry_dtype *a, *b;

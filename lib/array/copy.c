@@ -1,6 +1,6 @@
 /* Copies into new arrays, and to and from plain C data. */
 #include "array/array.h"
-#include "layout/rearrange.h"
+#include "layout/shape/rearrange.h"
 
 static ferry_status copy_into_new(const fy_placement *placement, const ferry_array *src,
                                   const ferry_dtype *dtype, unsigned order, ferry_stream *stream,

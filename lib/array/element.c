@@ -3,8 +3,8 @@
 #include <ferry/element.h>
 
 #include "array/array.h"
-#include "layout/index.h"
-#include "layout/value.h"
+#include "layout/dtype/value.h"
+#include "layout/shape/index.h"
 
 /* The dense elements that a read fetches. */
 typedef struct elements {

@@ -6,7 +6,7 @@
 
 #include "array/array.h"
 #include "base/arithmetic.h"
-#include "layout/describe.h"
+#include "layout/dtype/describe.h"
 
 enum {
     THRESHOLD = 1000, /* of elements, above which the middle of each axis is left out */

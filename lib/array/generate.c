@@ -4,7 +4,7 @@
 #include <ferry/numpy.h>
 
 #include "array/array.h"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 ferry_status ferry_zeros(int ndim, const int64_t *shape, const ferry_dtype *dtype,
                          ferry_array **out)

@@ -7,9 +7,9 @@
 #include <ferry/npy.h>
 
 #include "array/array.h"
+#include "array/npy_header.h"
 #include "base/alloc.h"
 #include "base/arithmetic.h"
-#include "layout/npy_header.h"
 
 static ferry_status fail_to_read(void)
 {

@@ -8,9 +8,9 @@
 #include <ferry/npy.h>
 
 #include "array/array.h"
+#include "array/npy_header.h"
 #include "base/alloc.h"
 #include "base/arithmetic.h"
-#include "layout/npy_header.h"
 
 /* What goes into the file: the header, then the elements in C order. */
 typedef struct contents {

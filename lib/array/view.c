@@ -3,8 +3,8 @@
 
 #include "array/array.h"
 #include "base/arithmetic.h"
-#include "layout/index.h"
-#include "layout/rearrange.h"
+#include "layout/shape/index.h"
+#include "layout/shape/rearrange.h"
 
 /* Opens each view's function. */
 #define VIEW_CALL(self, out) \

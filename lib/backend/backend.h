@@ -13,8 +13,8 @@
 
 #include <ferry/memory.h>
 
-#include "layout/plan.h"
-#include "layout/scalar.h"
+#include "layout/dtype/scalar.h"
+#include "layout/plan/plan.h"
 
 /* Each back end casts these to types of its own. */
 typedef struct fy_engine fy_engine; /* an open device */

@@ -1,6 +1,6 @@
 /* Damaged text and extreme layouts get a clear refusal or a sound result, and nothing else. */
+#include "array/npy_header.h"
 #include "base/arithmetic.h"
-#include "layout/npy_header.h"
 #include "tests/array/support.h"
 
 enum {

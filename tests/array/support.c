@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "layout/shape.h"
+#include "layout/shape/shape.h"
 
 static void *kept[1024];
 static size_t kept_count;

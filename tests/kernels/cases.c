@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 static int64_t below(uint64_t *state, int64_t limit)
 {

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/arithmetic.h"
-#include "layout/convert.h"
-#include "layout/loops.h"
+#include "layout/dtype/convert.h"
+#include "layout/loops/loops.h"
 #include "tests/support/harness.h"
 
 #define CAST(dst_c, dst_type, src_c, src_type, value)              \

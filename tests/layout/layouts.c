@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 /* The judge runs on one thread, and would take most of a suite's time under ThreadSanitizer. */
 #define UNWATCHED __attribute__((no_sanitize("thread")))

@@ -2,8 +2,8 @@
 #ifndef TESTS_LAYOUTS_H
 #define TESTS_LAYOUTS_H
 
-#include "layout/plan.h"
-#include "layout/scalar.h"
+#include "layout/dtype/scalar.h"
+#include "layout/plan/plan.h"
 #include "tests/support/harness.h"
 
 enum {

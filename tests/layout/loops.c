@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "layout/loops.h"
+#include "layout/loops/loops.h"
 #include "tests/layout/layouts.h"
 
 static void check_trial(uint64_t *state, const trial *self, fy_caching how)

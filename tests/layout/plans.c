@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "layout/loops.h"
-#include "layout/packing.h"
+#include "layout/loops/loops.h"
+#include "layout/plan/packing.h"
 #include "tests/layout/layouts.h"
 
 #define LIST(...) ((const int64_t[]){__VA_ARGS__})

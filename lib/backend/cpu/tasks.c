@@ -3,7 +3,7 @@
 
 #include "backend/cpu/operations.h"
 #include "base/alloc.h"
-#include "layout/loops.h"
+#include "layout/loops/loops.h"
 
 enum {
     BRIEF_BYTES = 16384

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "layout/loops.h"
+#include "layout/loops/loops.h"
 
 /* The shortest pattern that a kernel takes and the item repeats, or else the item's size. */
 static size_t period_of(const char *item, size_t size)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "layout/loops.h"
+#include "layout/loops/loops.h"
 
 static void run_loop(const fy_move *move, char *dst, const char *src, const fy_plan *plan)
 {

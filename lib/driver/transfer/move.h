@@ -4,7 +4,7 @@
 
 #include "driver/memory.h"
 #include "driver/transfer/transfer.h"
-#include "layout/packing.h"
+#include "layout/plan/packing.h"
 
 enum {
     FY_SCRATCH_BYTES = 32 << 20 /* the most that a queued move takes, unless its operands overlap */

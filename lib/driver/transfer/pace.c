@@ -4,7 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/workers.h"
 #include "driver/transfer/ring.h"
-#include "layout/vector.h"
+#include "layout/loops/vector.h"
 
 enum {
     KIB = 1 << 10,

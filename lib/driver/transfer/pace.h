@@ -2,8 +2,8 @@
 #ifndef FY_PACE_H
 #define FY_PACE_H
 
-#include "layout/loops.h"
-#include "layout/packing.h"
+#include "layout/loops/loops.h"
+#include "layout/plan/packing.h"
 
 enum {
     FY_MAX_SLOTS = 512,

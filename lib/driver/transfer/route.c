@@ -2,7 +2,7 @@
 #include "driver/transfer/move.h"
 
 #include "base/arithmetic.h"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 enum {
     PACKED_BYTES = 160 << 10, /* the least that the host packs, in pinned memory */

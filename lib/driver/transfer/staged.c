@@ -11,7 +11,7 @@
 #include "base/workers.h"
 #include "driver/transfer/pace.h"
 #include "driver/transfer/ring.h"
-#include "layout/walk.h"
+#include "layout/loops/tiles.h"
 
 enum {
     FAULT_LEAD = 32 << 20 /* how far ahead of the pieces a fresh destination is faulted in */

@@ -11,7 +11,7 @@
 
 #include <ferry/core.h>
 
-#include "layout/scalar.h"
+#include "layout/dtype/scalar.h"
 
 typedef struct fy_operand {
     const ferry_memory *memory; /* or NULL, for host memory that is known only by its address */

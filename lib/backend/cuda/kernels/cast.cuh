@@ -4,7 +4,7 @@
 #define FY_CAST_CUH
 
 #include "backend/cuda/kernels/walk.cuh"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 /* An item is held in the low bytes of a vector. */
 typedef ulonglong2 item_bits;

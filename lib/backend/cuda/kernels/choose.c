@@ -4,7 +4,7 @@
 #include "backend/cuda/kernels/tiling.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "layout/convert.h"
+#include "layout/dtype/convert.h"
 
 enum {
     MIN_TILE = 2 << 10, /* bytes. With less for each multiprocessor, a walk is over sooner. */

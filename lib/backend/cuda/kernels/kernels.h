@@ -6,8 +6,8 @@
 #include <ferry/core.h>
 
 #include "backend/cuda/kernels/parameters.h"
-#include "layout/plan.h"
-#include "layout/scalar.h"
+#include "layout/dtype/scalar.h"
+#include "layout/plan/plan.h"
 
 /* A family has one kernel for each unit of 1, 2, 4, 8 and 16 bytes, in that order. */
 enum {

@@ -22,7 +22,7 @@ nodist_lib_libinternal_la_SOURCES += lib/backend/cuda/kernels/image.c
 CLEANFILES += lib/backend/cuda/kernels/image.c lib/backend/cuda/kernels/kernels.fatbin
 
 lib/backend/cuda/kernels/kernels.fatbin: $(kernel_sources) lib/backend/cuda/kernels/parameters.h \
-		lib/layout/convert.h lib/layout/scalar.h
+		lib/layout/dtype/convert.h lib/layout/dtype/scalar.h
 	$(AM_V_GEN)$(MKDIR_P) lib/backend/cuda/kernels && \
 	targets='-gencode arch=compute_75,code=compute_75' && \
 	for sm in $(CUDA_ARCHITECTURES); do \
