@@ -52,8 +52,6 @@ include lib/backend/cpu/local.mk
 include lib/backend/cuda/local.mk
 include lib/backend/cuda/kernels/local.mk
 include lib/driver/local.mk
-include lib/driver/transfer/local.mk
-include lib/driver/launch/local.mk
 include lib/array/local.mk
 include compat/numba/local.mk
 include compat/hsa/local.mk

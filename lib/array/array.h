@@ -5,7 +5,7 @@
 #include <ferry/copy.h>
 
 #include "base/alloc.h"
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "driver/transfer/transfer.h"
 #include "layout/dtype/dtype.h"
 #include "layout/shape/shape.h"

@@ -1,4 +1,4 @@
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "tests/array/support.h"
 
 KEEPING_TEST(a_new_array_has_the_order_or_strides_asked_for)

@@ -1,5 +1,5 @@
 /* When released memory is reused, and when it is returned. */
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "tests/driver/common.h"
 
 static size_t unused_device_bytes(void)

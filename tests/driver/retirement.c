@@ -1,7 +1,7 @@
 /* What outlives what: contexts that close, memory that another device uses, and long backlogs. */
 #include <pthread.h>
 
-#include "driver/startup.h"
+#include "driver/platform/platform.h"
 #include "tests/driver/common.h"
 #include "tests/support/standin.h"
 

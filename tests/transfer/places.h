@@ -2,7 +2,7 @@
 #ifndef TESTS_PLACES_H
 #define TESTS_PLACES_H
 
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "driver/transfer/transfer.h"
 #include "tests/layout/layouts.h"
 

@@ -2,7 +2,7 @@
 #ifndef FY_CUDA_OPERATIONS_H
 #define FY_CUDA_OPERATIONS_H
 
-#include "backend/cuda/engine.h"
+#include "backend/cuda/context.h"
 
 /* device.c */
 ferry_status fy_cuda_describe(int device, fy_device_info *out);

@@ -2,8 +2,8 @@
 #ifndef FY_CUDA_PROGRAM_H
 #define FY_CUDA_PROGRAM_H
 
-#include "backend/cuda/engine.h"
-#include "backend/cuda/signatures.h"
+#include "backend/cuda/context.h"
+#include "backend/cuda/prototypes.h"
 #include "backend/modules.h"
 
 typedef struct fy_cuda_program {

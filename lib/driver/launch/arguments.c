@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "driver/launch/launch.h"
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 
 ferry_arg ferry_arg_integer(uint64_t value, size_t size)
 {

@@ -1,7 +1,7 @@
 #include "driver/launch/launch.h"
 
 #include "base/alloc.h"
-#include "driver/work.h"
+#include "driver/order/work.h"
 
 enum {
     /* Enough for twenty of Numba's three-dimensional arrays. More arguments go on the heap. */

@@ -4,7 +4,7 @@
 
 #include <ferry/launch.h>
 
-#include "driver/launch/module.h"
+#include "driver/code/module.h"
 
 /* Checks `config` against the kernel, and fills all of `out` but its values. A forall of no tasks
  * gives a grid of no blocks. */

@@ -1,5 +1,5 @@
 #include "base/arithmetic.h"
-#include "driver/launch/module.h"
+#include "driver/code/module.h"
 
 enum {
     WARP_SIZE = 32

@@ -2,7 +2,7 @@
 #ifndef FY_MOVE_H
 #define FY_MOVE_H
 
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "driver/transfer/transfer.h"
 #include "layout/plan/packing.h"
 

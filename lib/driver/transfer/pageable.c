@@ -9,7 +9,7 @@
 
 #include "base/arithmetic.h"
 #include "base/workers.h"
-#include "driver/transfer/pace.h"
+#include "driver/transfer/tuning.h"
 
 enum {
     INLINE_BYTES = 32 << 10, /* the driver puts this much in the queue itself */

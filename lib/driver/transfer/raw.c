@@ -1,7 +1,7 @@
 /* The public calls on raw memory. Each is a move of one item of `size` bytes. */
 #include <ferry/transfer.h>
 
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 #include "driver/transfer/transfer.h"
 
 static ferry_status check_operand(const ferry_memory *memory, const char *name, size_t size)

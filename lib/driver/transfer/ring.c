@@ -1,7 +1,7 @@
 #include "driver/transfer/ring.h"
 
 #include "base/alloc.h"
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 
 typedef struct staging {
     fy_attachment attachment;

@@ -3,7 +3,7 @@
 #ifndef FY_RING_H
 #define FY_RING_H
 
-#include "driver/context.h"
+#include "driver/platform/context.h"
 
 enum {
     FY_RING_BYTES = 16 << 20,

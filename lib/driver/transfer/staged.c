@@ -9,8 +9,8 @@
 #include "base/arithmetic.h"
 #include "base/pages.h"
 #include "base/workers.h"
-#include "driver/transfer/pace.h"
 #include "driver/transfer/ring.h"
+#include "driver/transfer/tuning.h"
 #include "layout/loops/tiles.h"
 
 enum {
