@@ -1,6 +1,6 @@
 /* Text that need not end with a NUL, read from the front; and text built up for a message. */
-#ifndef FY_NUMBA_TEXT_H
-#define FY_NUMBA_TEXT_H
+#ifndef FY_NUMBA_SPAN_H
+#define FY_NUMBA_SPAN_H
 
 #include <stdbool.h>
 #include <stddef.h>

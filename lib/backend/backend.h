@@ -17,9 +17,9 @@
 #include "layout/plan/plan.h"
 
 /* Each back end casts these to types of its own. */
-typedef struct fy_engine fy_engine; /* an open device */
-typedef struct fy_queue fy_queue;   /* a stream */
-typedef struct fy_marker fy_marker; /* an event */
+typedef struct fy_native_context fy_native_context; /* an open device */
+typedef struct fy_queue fy_queue;                   /* a stream */
+typedef struct fy_marker fy_marker;                 /* an event */
 
 typedef uint64_t fy_address; /* on the device */
 
@@ -39,7 +39,7 @@ typedef struct fy_device_info {
 typedef enum fy_queue_kind {
     FY_QUEUE_ORDINARY,
     FY_QUEUE_NON_BLOCKING,
-    FY_QUEUE_LEGACY,     /* opened once for each engine */
+    FY_QUEUE_LEGACY,     /* opened once for each context */
     FY_QUEUE_PER_THREAD, /* given work only by the thread that opened it */
     FY_QUEUE_EXTERNAL    /* borrows `handle` */
 } fy_queue_kind;
@@ -86,41 +86,45 @@ typedef struct fy_backend {
     /* The device whose primary context other code has made current, or -1. Must be cheap. */
     ferry_status (*active_device)(int *out);
 
-    /* Engines. A fault that kills the context is remembered, and returned by later operations. */
-    ferry_status (*open)(int device, fy_engine **out);
-    void (*close)(fy_engine *engine); /* idle, with its queues closed and its ranges gone */
-    ferry_status (*synchronize)(fy_engine *engine);
-    ferry_status (*memory_info)(fy_engine *engine, size_t *free_bytes, size_t *total_bytes);
-    ferry_status (*enable_peer)(fy_engine *engine, fy_engine *peer); /* twice is fine */
-    ferry_status (*profile)(fy_engine *engine, bool on);
+    /* Contexts. A fault that kills the context is remembered, and returned by later operations. */
+    ferry_status (*open)(int device, fy_native_context **out);
+    void (*close)(fy_native_context *native); /* idle, with its queues closed and its ranges gone */
+    ferry_status (*synchronize)(fy_native_context *native);
+    ferry_status (*memory_info)(fy_native_context *native, size_t *free_bytes, size_t *total_bytes);
+    ferry_status (*enable_peer)(fy_native_context *native,
+                                fy_native_context *peer); /* twice is fine */
+    ferry_status (*profile)(fy_native_context *native, bool on);
 
     /* Memory. `acquire` completes a range whose origin, flags and size are set, or gives a
      * MemoryError. `relinquish` may wait for the whole device, unless the range is foreign. */
-    ferry_status (*acquire)(fy_engine *engine, fy_range *range);
-    void (*relinquish)(fy_engine *engine, const fy_range *range);
+    ferry_status (*acquire)(fy_native_context *native, fy_range *range);
+    void (*relinquish)(fy_native_context *native, const fy_range *range);
     /* Optional. The range is handed out with `size` usable bytes (0: taken back): now, or, if a
      * queue is given, at this point of it and with the size that it had. */
-    ferry_status (*issue)(fy_engine *engine, const fy_range *range, size_t size, fy_queue *queue);
-    ferry_status (*locate)(fy_engine *engine, const void *pointer, fy_whereabouts *out);
+    ferry_status (*issue)(fy_native_context *native, const fy_range *range, size_t size,
+                          fy_queue *queue);
+    ferry_status (*locate)(fy_native_context *native, const void *pointer, fy_whereabouts *out);
     /* A key to the allocation that holds `address`, and the address's offset in it. */
-    ferry_status (*export_range)(fy_engine *engine, fy_address address, unsigned char *key,
+    ferry_status (*export_range)(fy_native_context *native, fy_address address, unsigned char *key,
                                  size_t *offset);
-    ferry_status (*import_range)(fy_engine *engine, const unsigned char *key, fy_range *out);
+    ferry_status (*import_range)(fy_native_context *native, const unsigned char *key,
+                                 fy_range *out);
 
     /* Queues. Closing one does not wait, and its work still runs. */
-    ferry_status (*queue_open)(fy_engine *engine, fy_queue_kind kind, void *handle, fy_queue **out);
+    ferry_status (*queue_open)(fy_native_context *native, fy_queue_kind kind, void *handle,
+                               fy_queue **out);
     void (*queue_close)(fy_queue *queue);
     void *(*queue_handle)(const fy_queue *queue);
     ferry_status (*queue_synchronize)(fy_queue *queue);
     ferry_status (*queue_query)(fy_queue *queue, bool *done);
-    ferry_status (*queue_wait)(fy_queue *queue, fy_marker *marker); /* of any engine */
+    ferry_status (*queue_wait)(fy_queue *queue, fy_marker *marker); /* of any context */
     /* Once queued, `function` is called exactly once, after a fault too. */
     ferry_status (*queue_call)(fy_queue *queue,
                                void (*function)(void *argument, ferry_status status),
                                void *argument);
 
     /* Markers. One may be recorded again, or closed, while it is pending. */
-    ferry_status (*marker_open)(fy_engine *engine, bool timing, fy_marker **out);
+    ferry_status (*marker_open)(fy_native_context *native, bool timing, fy_marker **out);
     void (*marker_close)(fy_marker *marker);
     void *(*marker_handle)(const fy_marker *marker);
     ferry_status (*marker_record)(fy_marker *marker, fy_queue *queue);
@@ -133,8 +137,8 @@ typedef struct fy_backend {
     ferry_status (*upload)(fy_queue *queue, fy_address dst, const void *src, size_t size);
     ferry_status (*download)(fy_queue *queue, void *dst, fy_address src, size_t size);
     ferry_status (*copy)(fy_queue *queue, fy_address dst, fy_address src, size_t size);
-    ferry_status (*copy_peer)(fy_queue *queue, fy_engine *dst_engine, fy_address dst,
-                              fy_engine *src_engine, fy_address src, size_t size);
+    ferry_status (*copy_peer)(fy_queue *queue, fy_native_context *dst_native, fy_address dst,
+                              fy_native_context *src_native, fy_address src, size_t size);
     ferry_status (*set)(fy_queue *queue, fy_address dst, unsigned char value, size_t size);
 
     /* Strided work, on any memory that has a device address. No byte is both read and written, and

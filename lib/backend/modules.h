@@ -57,7 +57,7 @@ typedef struct fy_launch {
 struct fy_module_operations {
     /* Keeps nothing of `link`. Code that does not load is a LinkerError whose message has the log;
      * a kind of code that the back end cannot run is a NotImplementedError. */
-    ferry_status (*load)(fy_engine *engine, const fy_link *link, fy_program **out);
+    ferry_status (*load)(fy_native_context *native, const fy_link *link, fy_program **out);
     /* No launch of it is queued or running. May wait for the whole device. */
     void (*unload)(fy_program *program);
     /* In any order, and NULL after the last. The names last as long as the program. */

@@ -113,7 +113,7 @@ static void *allocate_and_release(void *unused)
     return unused;
 }
 
-static ferry_status open_after_another_thread(int device, fy_engine **out)
+static ferry_status open_after_another_thread(int device, fy_native_context **out)
 {
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, allocate_and_release, NULL), 0);
@@ -128,7 +128,7 @@ TEST_ALONE(a_device_that_is_slow_to_open_does_not_hold_up_another)
     static fy_backend slow;
     slow = fy_cpu_backend;
     slow.open = open_after_another_thread;
-    fy_host.backend = &slow;
+    fy_platform.backend = &slow;
     FERRY_AUTO ferry_context *second = context_of_device(1);
     ck_assert_int_eq(ferry_device_id(ferry_context_device(second)), 1);
 }

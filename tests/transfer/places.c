@@ -53,7 +53,7 @@ place place_open(place_kind kind, const char *bytes, size_t size)
 void place_close(place *self)
 {
     if (self->others.size > 0)
-        current_context()->backend->relinquish(current_context()->engine, &self->others);
+        current_context()->backend->relinquish(current_context()->native, &self->others);
     if (is_own_host_memory(self)) {
         if (self->memory)
             CK_OK(ferry_memunpin(self->memory));

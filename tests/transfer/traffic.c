@@ -49,17 +49,17 @@ static ferry_status marker_record(fy_marker *marker, fy_queue *queue)
     return real->marker_record(marker, queue);
 }
 
-static ferry_status marker_open(fy_engine *engine, bool timing, fy_marker **out)
+static ferry_status marker_open(fy_native_context *native, bool timing, fy_marker **out)
 {
     FERRY_TRY(count_call());
-    return real->marker_open(engine, timing, out);
+    return real->marker_open(native, timing, out);
 }
 
-static ferry_status acquire(fy_engine *engine, fy_range *range)
+static ferry_status acquire(fy_native_context *native, fy_range *range)
 {
     FERRY_TRY(count_call());
     *(range->origin == FY_ORIGIN_DEVICE ? &seen.device_bytes : &seen.pinned_bytes) += range->size;
-    return real->acquire(engine, range);
+    return real->acquire(native, range);
 }
 
 /* Starts counting afresh, with no staging memory and nothing in the pools. */

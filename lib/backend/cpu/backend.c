@@ -15,33 +15,33 @@ static ferry_status active_device(int *out)
     return FERRY_OK;
 }
 
-static ferry_status open_engine(int device, fy_engine **out)
+static ferry_status open_context(int device, fy_native_context **out)
 {
-    fy_cpu_engine *engine = fy_calloc(1, sizeof *engine);
-    if (!engine)
+    fy_cpu_context *native = fy_calloc(1, sizeof *native);
+    if (!native)
         return FERRY_MEMORY_ERROR;
-    engine->device = device;
-    *out = (fy_engine *)engine;
+    native->device = device;
+    *out = (fy_native_context *)native;
     return FERRY_OK;
 }
 
-static void close_engine(fy_engine *engine)
+static void close_context(fy_native_context *native)
 {
-    free(engine);
+    free(native);
 }
 
 /* All devices share the host's memory. */
-static ferry_status enable_peer(fy_engine *engine, fy_engine *peer)
+static ferry_status enable_peer(fy_native_context *native, fy_native_context *peer)
 {
-    (void)engine;
+    (void)native;
     (void)peer;
     return FERRY_OK;
 }
 
 /* No profiler can be attached. */
-static ferry_status profile(fy_engine *engine, bool on)
+static ferry_status profile(fy_native_context *native, bool on)
 {
-    (void)engine;
+    (void)native;
     (void)on;
     return FERRY_OK;
 }
@@ -54,8 +54,8 @@ const fy_backend fy_cpu_backend = {
     .can_access_peer = can_access_peer,
     .active_device = active_device,
 
-    .open = open_engine,
-    .close = close_engine,
+    .open = open_context,
+    .close = close_context,
     .synchronize = fy_cpu_synchronize,
     .memory_info = fy_cpu_memory_info,
     .enable_peer = enable_peer,

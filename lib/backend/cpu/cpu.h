@@ -15,13 +15,13 @@ typedef struct fy_cpu_settings {
 /* Constant once the back end has started. */
 extern fy_cpu_settings fy_cpu;
 
-typedef struct fy_cpu_engine {
+typedef struct fy_cpu_context {
     int device;
     /* Under the scheduler's lock. */
     struct fy_cpu_queue *legacy;
     ferry_status fault; /* the first that has not been reported */
     char fault_text[FY_MESSAGE_SIZE];
-} fy_cpu_engine;
+} fy_cpu_context;
 
 static inline char *fy_cpu_pointer(fy_address address)
 {

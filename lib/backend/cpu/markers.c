@@ -4,17 +4,17 @@
 #include "base/alloc.h"
 
 typedef struct cpu_marker {
-    fy_cpu_engine *engine;
+    fy_cpu_context *native;
     fy_cpu_fence *fence; /* held; NULL until it is recorded */
 } cpu_marker;
 
-ferry_status fy_cpu_marker_open(fy_engine *engine, bool timing, fy_marker **out)
+ferry_status fy_cpu_marker_open(fy_native_context *native, bool timing, fy_marker **out)
 {
     (void)timing; /* reading the clock costs nothing worth saving */
     cpu_marker *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->engine = (fy_cpu_engine *)engine;
+    self->native = (fy_cpu_context *)native;
     *out = (fy_marker *)self;
     return FERRY_OK;
 }
@@ -85,7 +85,7 @@ ferry_status fy_cpu_marker_synchronize(fy_marker *marker)
     while (is_pending(fence, true))
         pthread_cond_wait(&fy_cpu_scheduler.progress, &fy_cpu_scheduler.lock);
     fy_cpu_fence_release(fence);
-    ferry_status status = fy_cpu_take_fault(((cpu_marker *)marker)->engine);
+    ferry_status status = fy_cpu_take_fault(((cpu_marker *)marker)->native);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return status;
 }

@@ -27,9 +27,9 @@ static fy_intervals allocations;
 static allocation *foreign; /* apart, since these may overlap anything */
 static size_t used[FY_MAX_DEVICES];
 
-static int device_of(const fy_engine *engine)
+static int device_of(const fy_native_context *native)
 {
-    return ((const fy_cpu_engine *)engine)->device;
+    return ((const fy_cpu_context *)native)->device;
 }
 
 static size_t bytes_after(const allocation *self, fy_address address)
@@ -63,9 +63,9 @@ bool fy_cpu_find_region(fy_address address, fy_cpu_region *out)
     return true;
 }
 
-ferry_status fy_cpu_locate(fy_engine *engine, const void *pointer, fy_whereabouts *out)
+ferry_status fy_cpu_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
 {
-    (void)engine;
+    (void)native;
     allocation found;
     if (find((uintptr_t)pointer, &found))
         *out = (fy_whereabouts){found.kind, found.device, found.region.start, found.region.size,
@@ -75,10 +75,10 @@ ferry_status fy_cpu_locate(fy_engine *engine, const void *pointer, fy_whereabout
     return FERRY_OK;
 }
 
-ferry_status fy_cpu_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes)
+ferry_status fy_cpu_memory_info(fy_native_context *native, size_t *free_bytes, size_t *total_bytes)
 {
     pthread_mutex_lock(&lock);
-    *free_bytes = fy_cpu.memory - used[device_of(engine)];
+    *free_bytes = fy_cpu.memory - used[device_of(native)];
     pthread_mutex_unlock(&lock);
     *total_bytes = fy_cpu.memory;
     return FERRY_OK;
@@ -115,7 +115,7 @@ static void free_storage(const fy_range *range, int file)
 }
 
 /* Lists a range that has its storage, or frees that. */
-static ferry_status adopt(fy_engine *engine, fy_range *range, int file)
+static ferry_status adopt(fy_native_context *native, fy_range *range, int file)
 {
     static const ferry_memory_kind kinds[] = {
         [FY_ORIGIN_DEVICE] = FERRY_MEMORY_DEVICE,   [FY_ORIGIN_PINNED] = FERRY_MEMORY_MAPPED,
@@ -127,7 +127,7 @@ static ferry_status adopt(fy_engine *engine, fy_range *range, int file)
     if (self) {
         fy_cpu_region region = {range->address, range->size,
                                 !(range->flags & FERRY_HOST_READ_ONLY)};
-        *self = (allocation){region, kinds[range->origin], device_of(engine), file, NULL};
+        *self = (allocation){region, kinds[range->origin], device_of(native), file, NULL};
         pthread_mutex_lock(&lock);
         status = list(self, range);
         pthread_mutex_unlock(&lock);
@@ -141,12 +141,12 @@ static ferry_status adopt(fy_engine *engine, fy_range *range, int file)
     return status;
 }
 
-ferry_status fy_cpu_acquire(fy_engine *engine, fy_range *range)
+ferry_status fy_cpu_acquire(fy_native_context *native, fy_range *range)
 {
     if (range->origin == FY_ORIGIN_REGISTERED)
         range->address = (uintptr_t)range->host;
     if (range->origin == FY_ORIGIN_REGISTERED || range->origin == FY_ORIGIN_FOREIGN)
-        return adopt(engine, range, -1);
+        return adopt(native, range, -1);
 
     int file = -1;
     void *data;
@@ -156,11 +156,11 @@ ferry_status fy_cpu_acquire(fy_engine *engine, fy_range *range)
         return FERRY_MEMORY_ERROR;
     range->address = (uintptr_t)data;
     range->host = range->origin == FY_ORIGIN_DEVICE ? NULL : data;
-    FERRY_TRY(adopt(engine, range, file));
-    return fy_cpu_issue(engine, range, range->size, NULL);
+    FERRY_TRY(adopt(native, range, file));
+    return fy_cpu_issue(native, range, range->size, NULL);
 }
 
-void fy_cpu_relinquish(fy_engine *engine, const fy_range *range)
+void fy_cpu_relinquish(fy_native_context *native, const fy_range *range)
 {
     allocation *self = range->detail;
     pthread_mutex_lock(&lock);
@@ -173,15 +173,16 @@ void fy_cpu_relinquish(fy_engine *engine, const fy_range *range)
         fy_intervals_remove(&allocations, range->address);
     }
     if (range->origin == FY_ORIGIN_DEVICE)
-        used[device_of(engine)] -= range->size;
+        used[device_of(native)] -= range->size;
     pthread_mutex_unlock(&lock);
     free_storage(range, self->file);
     free(self);
 }
 
-ferry_status fy_cpu_issue(fy_engine *engine, const fy_range *range, size_t size, fy_queue *queue)
+ferry_status fy_cpu_issue(fy_native_context *native, const fy_range *range, size_t size,
+                          fy_queue *queue)
 {
-    (void)engine;
+    (void)native;
     if (queue)
         return fy_cpu.checking ? fy_cpu_set(queue, range->address, POISON, size) : FERRY_OK;
     pthread_mutex_lock(&lock);
@@ -192,10 +193,10 @@ ferry_status fy_cpu_issue(fy_engine *engine, const fy_range *range, size_t size,
     return FERRY_OK;
 }
 
-ferry_status fy_cpu_export(fy_engine *engine, fy_address address, unsigned char *key,
+ferry_status fy_cpu_export(fy_native_context *native, fy_address address, unsigned char *key,
                            size_t *offset)
 {
-    (void)engine;
+    (void)native;
     allocation found;
     if (!find(address, &found) || found.file < 0)
         return FY_FAIL(
@@ -206,11 +207,11 @@ ferry_status fy_cpu_export(fy_engine *engine, fy_address address, unsigned char 
     return FERRY_OK;
 }
 
-ferry_status fy_cpu_import(fy_engine *engine, const unsigned char *key, fy_range *out)
+ferry_status fy_cpu_import(fy_native_context *native, const unsigned char *key, fy_range *out)
 {
     void *data;
     size_t size;
     FERRY_TRY(fy_cpu_shared_open(key, &data, &size));
     *out = (fy_range){.origin = FY_ORIGIN_IMPORTED, .size = size, .address = (uintptr_t)data};
-    return adopt(engine, out, -1);
+    return adopt(native, out, -1);
 }

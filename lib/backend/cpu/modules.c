@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct module {
-    fy_engine *engine;
+    fy_native_context *native;
     fy_ptx_program *program;
     int registers;
     fy_range *globals;
@@ -63,7 +63,7 @@ static ferry_status allocate_global(void *owner, size_t size, fy_ptx_region *out
     FERRY_TRY(fy_reserve(&self->globals, &self->global_capacity, self->global_count + 1,
                          sizeof *self->globals));
     fy_range range = {.origin = FY_ORIGIN_DEVICE, .size = size};
-    FERRY_TRY(fy_cpu_backend.acquire(self->engine, &range));
+    FERRY_TRY(fy_cpu_backend.acquire(self->native, &range));
     self->globals[self->global_count++] = range;
     *out = region_at(range.address, size, true);
     clear(out->bytes, size);
@@ -76,7 +76,7 @@ static void unload(fy_program *program)
     fy_ptx_free(self->program);
     /* Newest first, which is cheapest for the sorted table of allocations. */
     for (size_t i = self->global_count; i-- > 0;)
-        fy_cpu_backend.relinquish(self->engine, &self->globals[i]);
+        fy_cpu_backend.relinquish(self->native, &self->globals[i]);
     free(self->globals);
     free(self);
 }
@@ -94,7 +94,7 @@ static ferry_status as_source(const fy_code *code, fy_ptx_source *out)
     return FERRY_OK;
 }
 
-static ferry_status load(fy_engine *engine, const fy_link *link, fy_program **out)
+static ferry_status load(fy_native_context *native, const fy_link *link, fy_program **out)
 {
     FY_AUTO_FREE fy_ptx_source *sources = fy_calloc(link->count, sizeof *sources);
     if (!sources)
@@ -104,7 +104,7 @@ static ferry_status load(fy_engine *engine, const fy_link *link, fy_program **ou
     module *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->engine = engine;
+    self->native = native;
     self->registers =
         link->max_registers ? FY_MIN(link->max_registers, REPORTED_REGISTERS) : REPORTED_REGISTERS;
     fy_ptx_memory memory = {.self = self, .find = find_region, .allocate = allocate_global};

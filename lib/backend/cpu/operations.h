@@ -10,25 +10,27 @@ ferry_status fy_cpu_describe(int device, fy_device_info *out);
 ferry_status fy_cpu_attribute(int device, const char *name, int *out);
 
 /* memory.c */
-ferry_status fy_cpu_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes);
-ferry_status fy_cpu_acquire(fy_engine *engine, fy_range *range);
-void fy_cpu_relinquish(fy_engine *engine, const fy_range *range);
-ferry_status fy_cpu_issue(fy_engine *engine, const fy_range *range, size_t size, fy_queue *queue);
-ferry_status fy_cpu_locate(fy_engine *engine, const void *pointer, fy_whereabouts *out);
-ferry_status fy_cpu_export(fy_engine *engine, fy_address address, unsigned char *key,
+ferry_status fy_cpu_memory_info(fy_native_context *native, size_t *free_bytes, size_t *total_bytes);
+ferry_status fy_cpu_acquire(fy_native_context *native, fy_range *range);
+void fy_cpu_relinquish(fy_native_context *native, const fy_range *range);
+ferry_status fy_cpu_issue(fy_native_context *native, const fy_range *range, size_t size,
+                          fy_queue *queue);
+ferry_status fy_cpu_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out);
+ferry_status fy_cpu_export(fy_native_context *native, fy_address address, unsigned char *key,
                            size_t *offset);
-ferry_status fy_cpu_import(fy_engine *engine, const unsigned char *key, fy_range *out);
+ferry_status fy_cpu_import(fy_native_context *native, const unsigned char *key, fy_range *out);
 
 /* queues.c */
-ferry_status fy_cpu_synchronize(fy_engine *engine);
-ferry_status fy_cpu_queue_open(fy_engine *engine, fy_queue_kind kind, void *handle, fy_queue **out);
+ferry_status fy_cpu_synchronize(fy_native_context *native);
+ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
+                               fy_queue **out);
 void fy_cpu_queue_close(fy_queue *queue);
 void *fy_cpu_queue_handle(const fy_queue *queue);
 ferry_status fy_cpu_queue_synchronize(fy_queue *queue);
 ferry_status fy_cpu_queue_query(fy_queue *queue, bool *done);
 
 /* markers.c */
-ferry_status fy_cpu_marker_open(fy_engine *engine, bool timing, fy_marker **out);
+ferry_status fy_cpu_marker_open(fy_native_context *native, bool timing, fy_marker **out);
 void fy_cpu_marker_close(fy_marker *marker);
 void *fy_cpu_marker_handle(const fy_marker *marker);
 ferry_status fy_cpu_marker_record(fy_marker *marker, fy_queue *queue);
@@ -44,8 +46,8 @@ ferry_status fy_cpu_queue_call(fy_queue *queue,
 ferry_status fy_cpu_upload(fy_queue *queue, fy_address dst, const void *src, size_t size);
 ferry_status fy_cpu_download(fy_queue *queue, void *dst, fy_address src, size_t size);
 ferry_status fy_cpu_copy(fy_queue *queue, fy_address dst, fy_address src, size_t size);
-ferry_status fy_cpu_copy_peer(fy_queue *queue, fy_engine *dst_engine, fy_address dst,
-                              fy_engine *src_engine, fy_address src, size_t size);
+ferry_status fy_cpu_copy_peer(fy_queue *queue, fy_native_context *dst_native, fy_address dst,
+                              fy_native_context *src_native, fy_address src, size_t size);
 ferry_status fy_cpu_set(fy_queue *queue, fy_address dst, unsigned char value, size_t size);
 ferry_status fy_cpu_copy_strided(fy_queue *queue, fy_address dst, fy_address src,
                                  const fy_plan *plan);

@@ -5,31 +5,32 @@
 #include "backend/cpu/scheduler.h"
 #include "base/alloc.h"
 
-static ferry_status borrow(const fy_cpu_engine *engine, void *handle, fy_queue **out)
+static ferry_status borrow(const fy_cpu_context *native, void *handle, fy_queue **out)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     fy_cpu_queue *queue = fy_cpu_scheduler.queues;
-    while (queue && (queue != handle || queue->engine != engine))
+    while (queue && (queue != handle || queue->native != native))
         queue = queue->next;
     if (queue)
         queue->openings++;
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     if (!queue)
         return FY_FAIL(FERRY_VALUE_ERROR, "%p is not the handle of a stream of CPU device %d",
-                       handle, engine->device);
+                       handle, native->device);
     *out = (fy_queue *)queue;
     return FERRY_OK;
 }
 
-ferry_status fy_cpu_queue_open(fy_engine *engine, fy_queue_kind kind, void *handle, fy_queue **out)
+ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
+                               fy_queue **out)
 {
-    fy_cpu_engine *owner = (fy_cpu_engine *)engine;
+    fy_cpu_context *owner = (fy_cpu_context *)native;
     if (kind == FY_QUEUE_EXTERNAL)
         return borrow(owner, handle, out);
     fy_cpu_queue *queue = fy_malloc(sizeof *queue);
     if (!queue)
         return FERRY_MEMORY_ERROR;
-    *queue = (fy_cpu_queue){.engine = owner, .kind = kind, .openings = 1};
+    *queue = (fy_cpu_queue){.native = owner, .kind = kind, .openings = 1};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -59,48 +60,48 @@ void *fy_cpu_queue_handle(const fy_queue *queue)
     return (void *)queue;
 }
 
-/* Whether a wait for `queue`, or with NULL for the whole engine, has anything left to wait for. As
+/* Whether a wait for `queue`, or with NULL for the whole context, has anything left to wait for. As
  * in CUDA, a wait for the legacy stream covers the ordinary ones. */
-static bool is_busy(const fy_cpu_engine *engine, fy_cpu_queue *queue, uint64_t serial, bool ask)
+static bool is_busy(const fy_cpu_context *native, fy_cpu_queue *queue, uint64_t serial, bool ask)
 {
-    if (queue && queue != engine->legacy)
+    if (queue && queue != native->legacy)
         return fy_cpu_is_pending(queue, serial, ask);
     bool busy = false;
     for (fy_cpu_queue *each = fy_cpu_scheduler.queues; each; each = each->next) {
         bool covered = !queue || fy_cpu_are_ordered(queue, each);
-        if (each->engine == engine && covered && fy_cpu_is_pending(each, serial, ask))
+        if (each->native == native && covered && fy_cpu_is_pending(each, serial, ask))
             busy = true;
     }
     return busy;
 }
 
-static ferry_status wait_for(fy_cpu_engine *engine, fy_cpu_queue *queue)
+static ferry_status wait_for(fy_cpu_context *native, fy_cpu_queue *queue)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     uint64_t serial = fy_cpu_scheduler.serial;
-    while (is_busy(engine, queue, serial, true))
+    while (is_busy(native, queue, serial, true))
         pthread_cond_wait(&fy_cpu_scheduler.progress, &fy_cpu_scheduler.lock);
-    ferry_status status = fy_cpu_take_fault(engine);
+    ferry_status status = fy_cpu_take_fault(native);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return status;
 }
 
-ferry_status fy_cpu_synchronize(fy_engine *engine)
+ferry_status fy_cpu_synchronize(fy_native_context *native)
 {
-    return wait_for((fy_cpu_engine *)engine, NULL);
+    return wait_for((fy_cpu_context *)native, NULL);
 }
 
 ferry_status fy_cpu_queue_synchronize(fy_queue *queue)
 {
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
-    return wait_for(self->engine, self);
+    return wait_for(self->native, self);
 }
 
 ferry_status fy_cpu_queue_query(fy_queue *queue, bool *done)
 {
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    *done = !is_busy(self->engine, self, fy_cpu_scheduler.serial, !fy_call.quiet);
+    *done = !is_busy(self->native, self, fy_cpu_scheduler.serial, !fy_call.quiet);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }

@@ -27,8 +27,8 @@ void fy_cpu_fence_release(fy_cpu_fence *fence)
 
 bool fy_cpu_are_ordered(const fy_cpu_queue *queue, const fy_cpu_queue *other)
 {
-    const fy_cpu_queue *legacy = queue->engine->legacy;
-    return queue->engine == other->engine && (queue == legacy || other == legacy) &&
+    const fy_cpu_queue *legacy = queue->native->legacy;
+    return queue->native == other->native && (queue == legacy || other == legacy) &&
            queue->kind != FY_QUEUE_NON_BLOCKING && other->kind != FY_QUEUE_NON_BLOCKING;
 }
 
@@ -46,7 +46,7 @@ static fy_cpu_queue *find_blocker(const fy_cpu_queue *queue, uint64_t *serial)
         return task->awaits->queue;
     }
     *serial = task->serial - 1;
-    fy_cpu_queue *legacy = queue->engine->legacy;
+    fy_cpu_queue *legacy = queue->native->legacy;
     bool is_legacy = queue == legacy;
     for (fy_cpu_queue *other = is_legacy ? fy_cpu_scheduler.queues : legacy; other;
          other = is_legacy ? other->next : NULL)
@@ -110,8 +110,8 @@ static void drop_finished_queues(void)
             continue;
         }
         *link = queue->next;
-        if (queue->engine->legacy == queue)
-            queue->engine->legacy = NULL;
+        if (queue->native->legacy == queue)
+            queue->native->legacy = NULL;
         queue->gone = true;
         if (queue->has_thread)
             pthread_cond_signal(&queue->wake);
@@ -134,17 +134,17 @@ void fy_cpu_settle(void)
 
 static void run_head(fy_cpu_queue *queue)
 {
-    fy_cpu_engine *engine = queue->engine;
+    fy_cpu_context *native = queue->native;
     fy_cpu_task *task = queue->head;
-    task->earlier_fault = engine->fault;
+    task->earlier_fault = native->fault;
     queue->running = true;
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     ferry_status status = task->run(task);
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     queue->running = false;
-    if (status != FERRY_OK && engine->fault == FERRY_OK) {
-        engine->fault = status;
-        (void)snprintf(engine->fault_text, sizeof engine->fault_text, "%s", fy_cause());
+    if (status != FERRY_OK && native->fault == FERRY_OK) {
+        native->fault = status;
+        (void)snprintf(native->fault_text, sizeof native->fault_text, "%s", fy_cause());
     }
     remove_head(queue);
     fy_cpu_settle();
@@ -209,11 +209,11 @@ bool fy_cpu_is_pending(fy_cpu_queue *queue, uint64_t serial, bool ask)
     return true;
 }
 
-ferry_status fy_cpu_take_fault(fy_cpu_engine *engine)
+ferry_status fy_cpu_take_fault(fy_cpu_context *native)
 {
-    ferry_status status = engine->fault;
+    ferry_status status = native->fault;
     if (status == FERRY_OK || fy_call.quiet)
         return FERRY_OK;
-    engine->fault = FERRY_OK;
-    return FY_FAIL(status, "%s", engine->fault_text);
+    native->fault = FERRY_OK;
+    return FY_FAIL(status, "%s", native->fault_text);
 }

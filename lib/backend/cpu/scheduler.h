@@ -12,7 +12,7 @@
 
 typedef struct fy_cpu_queue fy_cpu_queue;
 struct fy_cpu_queue {
-    fy_cpu_engine *engine;
+    fy_cpu_context *native;
     fy_queue_kind kind;
     int openings; /* more than one if it has been borrowed by its handle */
     fy_cpu_task *head, *tail;
@@ -51,8 +51,8 @@ bool fy_cpu_is_pending(fy_cpu_queue *queue, uint64_t serial, bool ask);
 /* Whether work on one queue is ordered against the other's, by way of the legacy stream. */
 bool fy_cpu_are_ordered(const fy_cpu_queue *queue, const fy_cpu_queue *other);
 
-/* Reports the engine's fault, if there is one and the wait is the user's. */
-ferry_status fy_cpu_take_fault(fy_cpu_engine *engine);
+/* Reports the context's fault, if there is one and the wait is the user's. */
+ferry_status fy_cpu_take_fault(fy_cpu_context *native);
 
 void fy_cpu_fence_release(fy_cpu_fence *fence);
 

@@ -123,11 +123,11 @@ ferry_status fy_cpu_download(fy_queue *queue, void *dst, fy_address src, size_t 
     return fy_cpu_copy(queue, (uintptr_t)dst, src, size);
 }
 
-ferry_status fy_cpu_copy_peer(fy_queue *queue, fy_engine *dst_engine, fy_address dst,
-                              fy_engine *src_engine, fy_address src, size_t size)
+ferry_status fy_cpu_copy_peer(fy_queue *queue, fy_native_context *dst_native, fy_address dst,
+                              fy_native_context *src_native, fy_address src, size_t size)
 {
-    (void)dst_engine;
-    (void)src_engine;
+    (void)dst_native;
+    (void)src_native;
     return fy_cpu_copy(queue, dst, src, size);
 }
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
 
-/* The contexts of open engines, by device, so that the usual current context is known at a glance.
+/* The contexts of open contexts, by device, so that the usual current context is known at a glance.
  */
 static _Atomic(CUcontext) primaries[FY_MAX_DEVICES];
 
@@ -28,7 +28,7 @@ static bool kills_context(CUresult result)
     }
 }
 
-ferry_status fy_cuda_report(fy_cuda_engine *self, const char *call, CUresult result)
+ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult result)
 {
     if (result == CUDA_SUCCESS)
         return FERRY_OK;
@@ -37,7 +37,7 @@ ferry_status fy_cuda_report(fy_cuda_engine *self, const char *call, CUresult res
     return fy_cuda_fail(call, result);
 }
 
-bool fy_cuda_enter(fy_cuda_engine *self)
+bool fy_cuda_enter(fy_cuda_context *self)
 {
     CUresult fault = atomic_load_explicit(&self->fault, memory_order_relaxed);
     if (fault != CUDA_SUCCESS)
@@ -46,7 +46,7 @@ bool fy_cuda_enter(fy_cuda_engine *self)
     return fy_cuda_report(self, "cuCtxPushCurrent", result) == FERRY_OK;
 }
 
-ferry_status fy_cuda_leave(fy_cuda_engine *self, const char *call, CUresult result)
+ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult result)
 {
     /* This cannot fail after a push, and must not hide that the call has had its effect. */
     fy_cuda.CtxPopCurrent(&(CUcontext){NULL});
@@ -102,9 +102,9 @@ ferry_status fy_cuda_active_device(int *out)
     return identify_current(current, out);
 }
 
-ferry_status fy_cuda_open(int device, fy_engine **out)
+ferry_status fy_cuda_open(int device, fy_native_context **out)
 {
-    fy_cuda_engine *self = fy_calloc(1, sizeof *self);
+    fy_cuda_context *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->id = device;
@@ -118,35 +118,35 @@ ferry_status fy_cuda_open(int device, fy_engine **out)
 
     status = fy_cuda_load_kernels(self);
     if (status != FERRY_OK) {
-        fy_cuda_close((fy_engine *)self);
+        fy_cuda_close((fy_native_context *)self);
         return status;
     }
     atomic_store(&primaries[device], self->context);
-    *out = (fy_engine *)self;
+    *out = (fy_native_context *)self;
     return FERRY_OK;
 }
 
-void fy_cuda_close(fy_engine *engine)
+void fy_cuda_close(fy_native_context *native)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     atomic_store(&primaries[self->id], NULL);
     fy_cuda_unload_kernels(self);
     fy_cuda.DevicePrimaryCtxRelease(self->device);
     free(self);
 }
 
-ferry_status fy_cuda_synchronize(fy_engine *engine)
+ferry_status fy_cuda_synchronize(fy_native_context *native)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     ferry_status status = FY_CUDA_IN(self, CtxSynchronize, fy_cuda.CtxSynchronize());
     if (status != FERRY_OK)
         fy_cuda_outwait_host_calls(self, NULL);
     return status;
 }
 
-ferry_status fy_cuda_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes)
+ferry_status fy_cuda_memory_info(fy_native_context *native, size_t *free_bytes, size_t *total_bytes)
 {
-    return FY_CUDA_CALL(fy_cuda_engine_of(engine), MemGetInfo, free_bytes, total_bytes);
+    return FY_CUDA_CALL(fy_cuda_context_of(native), MemGetInfo, free_bytes, total_bytes);
 }
 
 static CUresult enable_once(CUcontext peer)
@@ -155,15 +155,15 @@ static CUresult enable_once(CUcontext peer)
     return result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ? CUDA_SUCCESS : result;
 }
 
-ferry_status fy_cuda_enable_peer(fy_engine *engine, fy_engine *peer)
+ferry_status fy_cuda_enable_peer(fy_native_context *native, fy_native_context *peer)
 {
-    return FY_CUDA_IN(fy_cuda_engine_of(engine), CtxEnablePeerAccess,
-                      enable_once(fy_cuda_engine_of(peer)->context));
+    return FY_CUDA_IN(fy_cuda_context_of(native), CtxEnablePeerAccess,
+                      enable_once(fy_cuda_context_of(peer)->context));
 }
 
-ferry_status fy_cuda_profile(fy_engine *engine, bool on)
+ferry_status fy_cuda_profile(fy_native_context *native, bool on)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     return on ? FY_CUDA_IN(self, ProfilerStart, fy_cuda.ProfilerStart())
               : FY_CUDA_IN(self, ProfilerStop, fy_cuda.ProfilerStop());
 }

@@ -1,34 +1,35 @@
-/* An engine is a device's primary context. Each call is made with it pushed, and then pops it. */
-#ifndef FY_CUDA_ENGINE_H
-#define FY_CUDA_ENGINE_H
+/* A native context is a device's primary context. Each call is made with it pushed, and then pops
+ * it. */
+#ifndef FY_CUDA_CONTEXT_H
+#define FY_CUDA_CONTEXT_H
 
 #include <stdatomic.h>
 
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
 
-typedef struct fy_cuda_engine {
+typedef struct fy_cuda_context {
     CUcontext context;
     CUdevice device;
     int id;
     _Atomic CUresult fault; /* the first that killed the context */
     struct fy_cuda_kernels *kernels;
-} fy_cuda_engine;
+} fy_cuda_context;
 
 typedef struct fy_cuda_queue {
-    fy_cuda_engine *engine;
+    fy_cuda_context *native;
     CUstream stream;
     fy_queue_kind kind;
 } fy_cuda_queue;
 
 typedef struct fy_cuda_marker {
-    fy_cuda_engine *engine;
+    fy_cuda_context *native;
     CUevent event;
 } fy_cuda_marker;
 
-static inline fy_cuda_engine *fy_cuda_engine_of(fy_engine *engine)
+static inline fy_cuda_context *fy_cuda_context_of(fy_native_context *native)
 {
-    return (fy_cuda_engine *)engine;
+    return (fy_cuda_context *)native;
 }
 
 static inline const fy_cuda_queue *fy_cuda_queue_of(const fy_queue *queue)
@@ -37,31 +38,31 @@ static inline const fy_cuda_queue *fy_cuda_queue_of(const fy_queue *queue)
 }
 
 /* Pushes the context, unless it is dead. False has set the message of a CudaAPIError. */
-bool fy_cuda_enter(fy_cuda_engine *self);
+bool fy_cuda_enter(fy_cuda_context *self);
 
 /* Pops it, and passes `result` on to fy_cuda_report(). */
-ferry_status fy_cuda_leave(fy_cuda_engine *self, const char *call, CUresult result);
+ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult result);
 
 /* fy_cuda_check(), which also remembers a fault that kills the context. */
-ferry_status fy_cuda_report(fy_cuda_engine *self, const char *call, CUresult result);
+ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult result);
 
 /* Makes `expression`, a call of the driver's function `name`, in the context. */
-#define FY_CUDA_IN(engine, name, expression)                                   \
-    (fy_cuda_enter(engine) ? fy_cuda_leave((engine), "cu" #name, (expression)) \
+#define FY_CUDA_IN(native, name, expression)                                   \
+    (fy_cuda_enter(native) ? fy_cuda_leave((native), "cu" #name, (expression)) \
                            : FERRY_CUDA_API_ERROR)
 
-/* A call in the context, as a ferry_status: FY_CUDA_CALL(engine, MemAlloc, &address, size). */
-#define FY_CUDA_CALL(engine, name, ...) FY_CUDA_IN(engine, name, fy_cuda.name(__VA_ARGS__))
+/* A call in the context, as a ferry_status: FY_CUDA_CALL(context, MemAlloc, &address, size). */
+#define FY_CUDA_CALL(native, name, ...) FY_CUDA_IN(native, name, fy_cuda.name(__VA_ARGS__))
 
 /* The same for a caller that tells results apart: `*result` is the driver's, if it was called. */
-#define FY_CUDA_ASK(engine, result, name, ...) \
-    FY_CUDA_IN(engine, name, *(result) = fy_cuda.name(__VA_ARGS__))
+#define FY_CUDA_ASK(native, result, name, ...) \
+    FY_CUDA_IN(native, name, *(result) = fy_cuda.name(__VA_ARGS__))
 
 /* A call that gives something back. It is tried in a dead context too, and nobody hears of failure.
  */
-#define FY_CUDA_UNDO(engine, name, ...)                                  \
+#define FY_CUDA_UNDO(native, name, ...)                                  \
     do {                                                                 \
-        if (fy_cuda.CtxPushCurrent((engine)->context) == CUDA_SUCCESS) { \
+        if (fy_cuda.CtxPushCurrent((native)->context) == CUDA_SUCCESS) { \
             fy_cuda.name(__VA_ARGS__);                                   \
             fy_cuda.CtxPopCurrent(&(CUcontext){NULL});                   \
         }                                                                \

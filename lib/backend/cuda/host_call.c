@@ -63,7 +63,7 @@ ferry_status fy_cuda_queue_call(fy_queue *queue, void (*function)(void *, ferry_
         return FERRY_MEMORY_ERROR;
     *call = (host_call){.function = function, .argument = argument, .queue = *on};
     enrol(call);
-    ferry_status status = FY_CUDA_CALL(on->engine, StreamAddCallback, on->stream, run, call, 0);
+    ferry_status status = FY_CUDA_CALL(on->native, StreamAddCallback, on->stream, run, call, 0);
     if (status != FERRY_OK)
         dismiss(call);
     return status;
@@ -77,13 +77,13 @@ static bool covers(const fy_cuda_queue *queue, const fy_cuda_queue *other)
            (other->kind == FY_QUEUE_ORDINARY || other->kind == FY_QUEUE_PER_THREAD);
 }
 
-void fy_cuda_outwait_host_calls(const fy_cuda_engine *engine, const fy_cuda_queue *queue)
+void fy_cuda_outwait_host_calls(const fy_cuda_context *native, const fy_cuda_queue *queue)
 {
-    if (engine->fault == CUDA_SUCCESS)
+    if (native->fault == CUDA_SUCCESS)
         return;
     pthread_mutex_lock(&lock);
     for (const host_call *call = pending; call;) {
-        if (call->queue.engine == engine && covers(queue, &call->queue)) {
+        if (call->queue.native == native && covers(queue, &call->queue)) {
             pthread_cond_wait(&one_ended, &lock);
             call = pending;
         } else {

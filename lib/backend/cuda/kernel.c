@@ -1,4 +1,4 @@
-/* The kernels of a user's module. A kernel's detail is its engine. */
+/* The kernels of a user's module. A kernel's detail is its context. */
 #include <string.h>
 
 #include "backend/cuda/program.h"
@@ -14,29 +14,29 @@ static CUresult probe_parameter(CUfunction function, size_t index, size_t *size,
     return result == CUDA_ERROR_INVALID_VALUE ? CUDA_SUCCESS : result;
 }
 
-static ferry_status ask_for_parameters(fy_cuda_engine *engine, CUfunction function,
-                                       fy_signature *signature)
+static ferry_status ask_for_parameters(fy_cuda_context *native, CUfunction function,
+                                       fy_prototype *prototype)
 {
     for (;;) {
         size_t size = 0;
         bool found = false;
-        FERRY_TRY(FY_CUDA_IN(engine, FuncGetParamInfo,
-                             probe_parameter(function, signature->count, &size, &found)));
+        FERRY_TRY(FY_CUDA_IN(native, FuncGetParamInfo,
+                             probe_parameter(function, prototype->count, &size, &found)));
         if (!found)
             return FERRY_OK;
-        FERRY_TRY(fy_signature_add_parameter(signature, size));
+        FERRY_TRY(fy_prototype_add_parameter(prototype, size));
     }
 }
 
 /* The driver takes one block faster than it gathers the parameters itself. */
-static ferry_status ask_for_packing(fy_cuda_engine *engine, size_t count, fy_kernel *kernel)
+static ferry_status ask_for_packing(fy_cuda_context *native, size_t count, fy_kernel *kernel)
 {
     FY_AUTO_FREE uint32_t *offsets = fy_calloc(count, sizeof *offsets);
     if (!offsets)
         return FERRY_MEMORY_ERROR;
     size_t end = 0;
     for (size_t i = 0, offset = 0, size = 0; i < count; i++) {
-        FERRY_TRY(FY_CUDA_CALL(engine, FuncGetParamInfo, kernel->handle, i, &offset, &size));
+        FERRY_TRY(FY_CUDA_CALL(native, FuncGetParamInfo, kernel->handle, i, &offset, &size));
         if (offset < end || offset + size > FY_MAX_PACKED_SIZE)
             return FERRY_OK;
         offsets[i] = (uint32_t)offset;
@@ -48,14 +48,14 @@ static ferry_status ask_for_packing(fy_cuda_engine *engine, size_t count, fy_ker
     return FERRY_OK;
 }
 
-static ferry_status recall_parameters(const fy_signatures *known, const char *name,
-                                      fy_signature *signature, bool *found)
+static ferry_status recall_parameters(const fy_prototypes *known, const char *name,
+                                      fy_prototype *prototype, bool *found)
 {
-    for (const fy_signature *each = known->items;
+    for (const fy_prototype *each = known->items;
          each && each < known->items + known->count && !*found; each++) {
         *found = strcmp(each->name, name) == 0;
         for (size_t i = 0; *found && i < each->count; i++)
-            FERRY_TRY(fy_signature_add_parameter(signature, each->sizes[i]));
+            FERRY_TRY(fy_prototype_add_parameter(prototype, each->sizes[i]));
     }
     return FERRY_OK;
 }
@@ -63,22 +63,22 @@ static ferry_status recall_parameters(const fy_signatures *known, const char *na
 static ferry_status find_parameters(const fy_cuda_program *program, const char *name,
                                     fy_kernel *kernel)
 {
-    fy_signature signature = {0};
+    fy_prototype prototype = {0};
     bool found = fy_cuda_describes_kernels();
-    ferry_status status = found ? ask_for_parameters(program->engine, kernel->handle, &signature)
-                                : recall_parameters(&program->kernels, name, &signature, &found);
-    if (status == FERRY_OK && fy_cuda_describes_kernels() && signature.count > 0)
-        status = ask_for_packing(program->engine, signature.count, kernel);
+    ferry_status status = found ? ask_for_parameters(program->native, kernel->handle, &prototype)
+                                : recall_parameters(&program->kernels, name, &prototype, &found);
+    if (status == FERRY_OK && fy_cuda_describes_kernels() && prototype.count > 0)
+        status = ask_for_packing(program->native, prototype.count, kernel);
     if (status != FERRY_OK) {
-        free(signature.sizes);
+        free(prototype.sizes);
         return status;
     }
-    kernel->parameter_count = found ? (int)signature.count : -1;
-    kernel->parameter_sizes = signature.sizes;
+    kernel->parameter_count = found ? (int)prototype.count : -1;
+    kernel->parameter_sizes = prototype.sizes;
     return FERRY_OK;
 }
 
-static ferry_status find_attributes(fy_cuda_engine *engine, fy_kernel *kernel)
+static ferry_status find_attributes(fy_cuda_context *native, fy_kernel *kernel)
 {
     static const CUfunction_attribute names[] = {
         [FERRY_FUNCTION_REGS] = CU_FUNC_ATTRIBUTE_NUM_REGS,
@@ -87,20 +87,20 @@ static ferry_status find_attributes(fy_cuda_engine *engine, fy_kernel *kernel)
         [FERRY_FUNCTION_CONST] = CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
         [FERRY_FUNCTION_MAX_THREADS] = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK};
     for (size_t i = 0; i < FY_COUNT(names); i++)
-        FERRY_TRY(FY_CUDA_CALL(engine, FuncGetAttribute, &kernel->attributes[i], names[i],
+        FERRY_TRY(FY_CUDA_CALL(native, FuncGetAttribute, &kernel->attributes[i], names[i],
                                kernel->handle));
     return FERRY_OK;
 }
 
 /* Raising the limit costs a launch that uses less nothing, so it is done once, for all of them. */
-static ferry_status allow_all_shared_memory(fy_cuda_engine *engine, fy_kernel *kernel)
+static ferry_status allow_all_shared_memory(fy_cuda_context *native, fy_kernel *kernel)
 {
     int limit = 0;
     FERRY_TRY(FY_CUDA_PLAIN(DeviceGetAttribute, &limit,
-                            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, engine->device));
+                            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, native->device));
     limit -= kernel->attributes[FERRY_FUNCTION_SHARED];
     kernel->attributes[FERRY_FUNCTION_MAX_DYNAMIC_SHARED] = limit;
-    return FY_CUDA_CALL(engine, FuncSetAttribute, kernel->handle,
+    return FY_CUDA_CALL(native, FuncSetAttribute, kernel->handle,
                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
 }
 
@@ -111,13 +111,13 @@ ferry_status fy_cuda_find_kernel(fy_program *program, const char *name, fy_kerne
     CUresult result = CUDA_SUCCESS;
     CUfunction function = NULL;
     ferry_status status =
-        FY_CUDA_ASK(self->engine, &result, ModuleGetFunction, &function, self->module, name);
+        FY_CUDA_ASK(self->native, &result, ModuleGetFunction, &function, self->module, name);
     FERRY_TRY(result == CUDA_ERROR_NOT_FOUND ? FERRY_KEY_ERROR : status);
 
-    out->detail = self->engine;
+    out->detail = self->native;
     out->handle = function;
-    FERRY_TRY(find_attributes(self->engine, out));
-    FERRY_TRY(allow_all_shared_memory(self->engine, out));
+    FERRY_TRY(find_attributes(self->native, out));
+    FERRY_TRY(allow_all_shared_memory(self->native, out));
     return find_parameters(self, name, out);
 }
 

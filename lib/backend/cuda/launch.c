@@ -22,10 +22,10 @@ static CUresult launch_here(CUstream stream, const fy_kernel *kernel, const fy_l
                                   size ? packed : NULL);
 }
 
-static bool is_current(const fy_cuda_engine *engine)
+static bool is_current(const fy_cuda_context *native)
 {
     CUcontext current = NULL;
-    return fy_cuda.CtxGetCurrent(&current) == CUDA_SUCCESS && current == engine->context;
+    return fy_cuda.CtxGetCurrent(&current) == CUDA_SUCCESS && current == native->context;
 }
 
 /*
@@ -41,15 +41,15 @@ ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_l
     const fy_cuda_queue *on = fy_cuda_queue_of(queue);
     bool stream_suffices =
         on->kind != FY_QUEUE_LEGACY && on->kind != FY_QUEUE_PER_THREAD && !driver_needs_context;
-    bool attempt = on->engine->fault == CUDA_SUCCESS && (stream_suffices || is_current(on->engine));
+    bool attempt = on->native->fault == CUDA_SUCCESS && (stream_suffices || is_current(on->native));
     if (attempt) {
         CUresult result = launch_here(on->stream, kernel, launch);
-        if (result == CUDA_SUCCESS || is_current(on->engine))
-            return fy_cuda_report(on->engine, call, result);
+        if (result == CUDA_SUCCESS || is_current(on->native))
+            return fy_cuda_report(on->native, call, result);
     }
-    if (!fy_cuda_enter(on->engine))
+    if (!fy_cuda_enter(on->native))
         return FERRY_CUDA_API_ERROR;
-    FERRY_TRY(fy_cuda_leave(on->engine, call, launch_here(on->stream, kernel, launch)));
+    FERRY_TRY(fy_cuda_leave(on->native, call, launch_here(on->stream, kernel, launch)));
     if (attempt)
         driver_needs_context = true;
     return FERRY_OK;

@@ -65,40 +65,40 @@ static bool is_whole_program(const fy_link *link)
     return header.e_type != ET_REL;
 }
 
-static ferry_status link_inputs(fy_cuda_engine *engine, const fy_link *link, CUlinkState state,
+static ferry_status link_inputs(fy_cuda_context *native, const fy_link *link, CUlinkState state,
                                 CUmodule *out)
 {
     for (const fy_code *code = link->inputs; code < link->inputs + link->count; code++) {
         size_t size = code->size + (code->kind == FERRY_CODE_PTX);
-        FERRY_TRY(FY_CUDA_CALL(engine, LinkAddData, state, input_type(code->kind), code->data, size,
+        FERRY_TRY(FY_CUDA_CALL(native, LinkAddData, state, input_type(code->kind), code->data, size,
                                code->name, 0, NULL, NULL));
     }
     void *cubin = NULL;
     size_t size = 0;
-    FERRY_TRY(FY_CUDA_CALL(engine, LinkComplete, state, &cubin, &size));
-    return FY_CUDA_CALL(engine, ModuleLoadDataEx, out, cubin, 0, NULL, NULL);
+    FERRY_TRY(FY_CUDA_CALL(native, LinkComplete, state, &cubin, &size));
+    return FY_CUDA_CALL(native, ModuleLoadDataEx, out, cubin, 0, NULL, NULL);
 }
 
-static ferry_status load(fy_cuda_engine *engine, const fy_link *link, CUmodule *out)
+static ferry_status load(fy_cuda_context *native, const fy_link *link, CUmodule *out)
 {
     jit_options options = options_of(link);
     if (is_whole_program(link))
-        return FY_CUDA_CALL(engine, ModuleLoadDataEx, out, link->inputs->data, options.count,
+        return FY_CUDA_CALL(native, ModuleLoadDataEx, out, link->inputs->data, options.count,
                             options.names, options.values);
 
     CUlinkState state = NULL;
     FERRY_TRY(
-        FY_CUDA_CALL(engine, LinkCreate, options.count, options.names, options.values, &state));
-    ferry_status status = link_inputs(engine, link, state, out);
-    FY_CUDA_UNDO(engine, LinkDestroy, state);
+        FY_CUDA_CALL(native, LinkCreate, options.count, options.names, options.values, &state));
+    ferry_status status = link_inputs(native, link, state, out);
+    FY_CUDA_UNDO(native, LinkDestroy, state);
     return status;
 }
 
 /* The driver's log has the line of an error, and both versions when PTX is too new for it. */
-ferry_status fy_cuda_link(fy_cuda_engine *engine, const fy_link *link, CUmodule *out)
+ferry_status fy_cuda_link(fy_cuda_context *native, const fy_link *link, CUmodule *out)
 {
-    ferry_status status = load(engine, link, out);
-    if (status != FERRY_CUDA_API_ERROR || atomic_load(&engine->fault) != CUDA_SUCCESS)
+    ferry_status status = load(native, link, out);
+    if (status != FERRY_CUDA_API_ERROR || atomic_load(&native->fault) != CUDA_SUCCESS)
         return status;
     return FY_FAIL(FERRY_LINKER_ERROR, "%s%s does not load on this CUDA %d.%d driver: %s%s%s",
                    link->inputs->name, link->count > 1 ? ", with the other inputs," : "",

@@ -5,58 +5,58 @@
 
 _Static_assert(sizeof(CUipcMemHandle) == FY_IPC_KEY_SIZE, "a key is the driver's handle");
 
-static ferry_status allocate_device(fy_cuda_engine *engine, fy_range *range)
+static ferry_status allocate_device(fy_cuda_context *native, fy_range *range)
 {
     CUdeviceptr address = 0;
-    FERRY_TRY(FY_CUDA_CALL(engine, MemAlloc, &address, range->size));
+    FERRY_TRY(FY_CUDA_CALL(native, MemAlloc, &address, range->size));
     range->address = address;
     return FERRY_OK;
 }
 
-static ferry_status allocate_managed(fy_cuda_engine *engine, fy_range *range)
+static ferry_status allocate_managed(fy_cuda_context *native, fy_range *range)
 {
     CUdeviceptr address = 0;
     unsigned flags = range->flags & FERRY_ATTACH_HOST ? CU_MEM_ATTACH_HOST : CU_MEM_ATTACH_GLOBAL;
-    FERRY_TRY(FY_CUDA_CALL(engine, MemAllocManaged, &address, range->size, flags));
+    FERRY_TRY(FY_CUDA_CALL(native, MemAllocManaged, &address, range->size, flags));
     range->address = address;
     range->host = (char *)(uintptr_t)address;
     return FERRY_OK;
 }
 
 /* The device's address of page-locked memory can differ from the host's. */
-static ferry_status map_host(fy_cuda_engine *engine, fy_range *range)
+static ferry_status map_host(fy_cuda_context *native, fy_range *range)
 {
     CUdeviceptr address = 0;
-    ferry_status status = FY_CUDA_CALL(engine, MemHostGetDevicePointer, &address, range->host, 0);
+    ferry_status status = FY_CUDA_CALL(native, MemHostGetDevicePointer, &address, range->host, 0);
     if (status != FERRY_OK)
-        fy_cuda_relinquish((fy_engine *)engine, range);
+        fy_cuda_relinquish((fy_native_context *)native, range);
     range->address = address;
     return status;
 }
 
-static ferry_status allocate_pinned(fy_cuda_engine *engine, fy_range *range)
+static ferry_status allocate_pinned(fy_cuda_context *native, fy_range *range)
 {
     void *host = NULL;
     unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
     if (range->flags & FERRY_HOST_WRITE_COMBINED)
         flags |= CU_MEMHOSTALLOC_WRITECOMBINED;
-    FERRY_TRY(FY_CUDA_CALL(engine, MemHostAlloc, &host, range->size, flags));
+    FERRY_TRY(FY_CUDA_CALL(native, MemHostAlloc, &host, range->size, flags));
     range->host = host;
-    return map_host(engine, range);
+    return map_host(native, range);
 }
 
-static ferry_status register_host(fy_cuda_engine *engine, fy_range *range)
+static ferry_status register_host(fy_cuda_context *native, fy_range *range)
 {
     unsigned flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
     if (range->flags & FERRY_HOST_READ_ONLY)
         flags |= CU_MEMHOSTREGISTER_READ_ONLY;
-    FERRY_TRY(FY_CUDA_CALL(engine, MemHostRegister, range->host, range->size, flags));
-    return map_host(engine, range);
+    FERRY_TRY(FY_CUDA_CALL(native, MemHostRegister, range->host, range->size, flags));
+    return map_host(native, range);
 }
 
-ferry_status fy_cuda_acquire(fy_engine *engine, fy_range *range)
+ferry_status fy_cuda_acquire(fy_native_context *native, fy_range *range)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     switch (range->origin) {
     case FY_ORIGIN_DEVICE:
         return allocate_device(self, range);
@@ -73,9 +73,9 @@ ferry_status fy_cuda_acquire(fy_engine *engine, fy_range *range)
     return FERRY_OK;
 }
 
-void fy_cuda_relinquish(fy_engine *engine, const fy_range *range)
+void fy_cuda_relinquish(fy_native_context *native, const fy_range *range)
 {
-    const fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    const fy_cuda_context *self = fy_cuda_context_of(native);
     switch (range->origin) {
     case FY_ORIGIN_DEVICE:
     case FY_ORIGIN_MANAGED:
@@ -96,7 +96,7 @@ void fy_cuda_relinquish(fy_engine *engine, const fy_range *range)
 }
 
 /* Unlike its singular, cuPointerGetAttributes takes an unknown pointer, and leaves zeros. */
-ferry_status fy_cuda_locate(fy_engine *engine, const void *pointer, fy_whereabouts *out)
+ferry_status fy_cuda_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
 {
     CUdeviceptr address = (uintptr_t)pointer;
     unsigned type = 0;
@@ -112,7 +112,7 @@ ferry_status fy_cuda_locate(fy_engine *engine, const void *pointer, fy_whereabou
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
         CU_POINTER_ATTRIBUTE_HOST_POINTER};
     void *values[] = {&type, &managed, &device, &start, &on_device, &size, (void *)&host};
-    FERRY_TRY(FY_CUDA_CALL(fy_cuda_engine_of(engine), PointerGetAttributes, FY_COUNT(names), names,
+    FERRY_TRY(FY_CUDA_CALL(fy_cuda_context_of(native), PointerGetAttributes, FY_COUNT(names), names,
                            values, address));
 
     *out = (fy_whereabouts){.kind = FERRY_MEMORY_PAGEABLE};
@@ -130,10 +130,10 @@ ferry_status fy_cuda_locate(fy_engine *engine, const void *pointer, fy_whereabou
     return FERRY_OK;
 }
 
-ferry_status fy_cuda_export_range(fy_engine *engine, fy_address address, unsigned char *key,
+ferry_status fy_cuda_export_range(fy_native_context *native, fy_address address, unsigned char *key,
                                   size_t *offset)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     CUdeviceptr base = 0;
     size_t size = 0;
     CUipcMemHandle handle;
@@ -144,9 +144,10 @@ ferry_status fy_cuda_export_range(fy_engine *engine, fy_address address, unsigne
     return FERRY_OK;
 }
 
-ferry_status fy_cuda_import_range(fy_engine *engine, const unsigned char *key, fy_range *out)
+ferry_status fy_cuda_import_range(fy_native_context *native, const unsigned char *key,
+                                  fy_range *out)
 {
-    fy_cuda_engine *self = fy_cuda_engine_of(engine);
+    fy_cuda_context *self = fy_cuda_context_of(native);
     CUipcMemHandle handle;
     CUdeviceptr address = 0;
     memcpy(&handle, key, sizeof handle);
@@ -157,7 +158,7 @@ ferry_status fy_cuda_import_range(fy_engine *engine, const unsigned char *key, f
     CUdeviceptr base = 0;
     ferry_status status = FY_CUDA_CALL(self, MemGetAddressRange, &base, &range.size, address);
     if (status != FERRY_OK) {
-        fy_cuda_relinquish(engine, &range);
+        fy_cuda_relinquish(native, &range);
         return status;
     }
     range.size -= address - base;

@@ -9,25 +9,27 @@ ferry_status fy_cuda_describe(int device, fy_device_info *out);
 ferry_status fy_cuda_attribute(int device, const char *name, int *out);
 ferry_status fy_cuda_can_access_peer(int device, int peer, bool *out);
 
-/* engine.c */
+/* context.c */
 ferry_status fy_cuda_active_device(int *out);
-ferry_status fy_cuda_open(int device, fy_engine **out);
-void fy_cuda_close(fy_engine *engine);
-ferry_status fy_cuda_synchronize(fy_engine *engine);
-ferry_status fy_cuda_memory_info(fy_engine *engine, size_t *free_bytes, size_t *total_bytes);
-ferry_status fy_cuda_enable_peer(fy_engine *engine, fy_engine *peer);
-ferry_status fy_cuda_profile(fy_engine *engine, bool on);
+ferry_status fy_cuda_open(int device, fy_native_context **out);
+void fy_cuda_close(fy_native_context *native);
+ferry_status fy_cuda_synchronize(fy_native_context *native);
+ferry_status fy_cuda_memory_info(fy_native_context *native, size_t *free_bytes,
+                                 size_t *total_bytes);
+ferry_status fy_cuda_enable_peer(fy_native_context *native, fy_native_context *peer);
+ferry_status fy_cuda_profile(fy_native_context *native, bool on);
 
 /* memory.c */
-ferry_status fy_cuda_acquire(fy_engine *engine, fy_range *range);
-void fy_cuda_relinquish(fy_engine *engine, const fy_range *range);
-ferry_status fy_cuda_locate(fy_engine *engine, const void *pointer, fy_whereabouts *out);
-ferry_status fy_cuda_export_range(fy_engine *engine, fy_address address, unsigned char *key,
+ferry_status fy_cuda_acquire(fy_native_context *native, fy_range *range);
+void fy_cuda_relinquish(fy_native_context *native, const fy_range *range);
+ferry_status fy_cuda_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out);
+ferry_status fy_cuda_export_range(fy_native_context *native, fy_address address, unsigned char *key,
                                   size_t *offset);
-ferry_status fy_cuda_import_range(fy_engine *engine, const unsigned char *key, fy_range *out);
+ferry_status fy_cuda_import_range(fy_native_context *native, const unsigned char *key,
+                                  fy_range *out);
 
 /* queue.c */
-ferry_status fy_cuda_queue_open(fy_engine *engine, fy_queue_kind kind, void *handle,
+ferry_status fy_cuda_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
                                 fy_queue **out);
 void fy_cuda_queue_close(fy_queue *queue);
 void *fy_cuda_queue_handle(const fy_queue *queue);
@@ -37,13 +39,13 @@ ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker);
 
 /* host_call.c */
 /* A dead context's waits return before its host functions have run. This waits for those that a
- * wait for `queue`, or with NULL for the engine, would have covered. */
-void fy_cuda_outwait_host_calls(const fy_cuda_engine *engine, const fy_cuda_queue *queue);
+ * wait for `queue`, or with NULL for the context, would have covered. */
+void fy_cuda_outwait_host_calls(const fy_cuda_context *native, const fy_cuda_queue *queue);
 ferry_status fy_cuda_queue_call(fy_queue *queue, void (*function)(void *, ferry_status),
                                 void *argument);
 
 /* marker.c */
-ferry_status fy_cuda_marker_open(fy_engine *engine, bool timing, fy_marker **out);
+ferry_status fy_cuda_marker_open(fy_native_context *native, bool timing, fy_marker **out);
 void fy_cuda_marker_close(fy_marker *marker);
 void *fy_cuda_marker_handle(const fy_marker *marker);
 ferry_status fy_cuda_marker_record(fy_marker *marker, fy_queue *queue);
@@ -55,13 +57,13 @@ ferry_status fy_cuda_marker_elapsed(fy_marker *start, fy_marker *end, float *mil
 ferry_status fy_cuda_upload(fy_queue *queue, fy_address dst, const void *src, size_t size);
 ferry_status fy_cuda_download(fy_queue *queue, void *dst, fy_address src, size_t size);
 ferry_status fy_cuda_copy(fy_queue *queue, fy_address dst, fy_address src, size_t size);
-ferry_status fy_cuda_copy_peer(fy_queue *queue, fy_engine *dst_engine, fy_address dst,
-                               fy_engine *src_engine, fy_address src, size_t size);
+ferry_status fy_cuda_copy_peer(fy_queue *queue, fy_native_context *dst_native, fy_address dst,
+                               fy_native_context *src_native, fy_address src, size_t size);
 ferry_status fy_cuda_set(fy_queue *queue, fy_address dst, unsigned char value, size_t size);
 
 /* strided.c */
-ferry_status fy_cuda_load_kernels(fy_cuda_engine *engine);
-void fy_cuda_unload_kernels(fy_cuda_engine *engine);
+ferry_status fy_cuda_load_kernels(fy_cuda_context *native);
+void fy_cuda_unload_kernels(fy_cuda_context *native);
 ferry_status fy_cuda_copy_strided(fy_queue *queue, fy_address dst, fy_address src,
                                   const fy_plan *plan);
 ferry_status fy_cuda_fill_strided(fy_queue *queue, fy_address dst, const void *pattern,

@@ -7,17 +7,17 @@
 static ferry_status ask_for_kernels(fy_cuda_program *self)
 {
     unsigned count = 0;
-    FERRY_TRY(FY_CUDA_CALL(self->engine, ModuleGetFunctionCount, &count, self->module));
+    FERRY_TRY(FY_CUDA_CALL(self->native, ModuleGetFunctionCount, &count, self->module));
     if (count == 0)
         return FERRY_OK;
     FY_AUTO_FREE CUfunction *functions = fy_calloc(count, sizeof(CUfunction));
     if (!functions)
         return FERRY_MEMORY_ERROR;
-    FERRY_TRY(FY_CUDA_CALL(self->engine, ModuleEnumerateFunctions, functions, count, self->module));
+    FERRY_TRY(FY_CUDA_CALL(self->native, ModuleEnumerateFunctions, functions, count, self->module));
     for (unsigned i = 0; i < count; i++) {
         const char *name = NULL;
-        FERRY_TRY(FY_CUDA_CALL(self->engine, FuncGetName, &name, functions[i]));
-        FERRY_TRY(fy_signatures_add(&self->kernels, name, strlen(name)));
+        FERRY_TRY(FY_CUDA_CALL(self->native, FuncGetName, &name, functions[i]));
+        FERRY_TRY(fy_prototypes_add(&self->kernels, name, strlen(name)));
     }
     return FERRY_OK;
 }
@@ -28,7 +28,7 @@ static ferry_status list_kernels(fy_cuda_program *self, const fy_link *link)
         return ask_for_kernels(self);
     for (const fy_code *code = link->inputs; code < link->inputs + link->count; code++)
         if (code->kind == FERRY_CODE_PTX)
-            FERRY_TRY(fy_signatures_read(&self->kernels, code->data));
+            FERRY_TRY(fy_prototypes_read(&self->kernels, code->data));
     return FERRY_OK;
 }
 
@@ -36,19 +36,19 @@ static void unload(fy_program *program)
 {
     fy_cuda_program *self = (fy_cuda_program *)program;
     if (self->module)
-        FY_CUDA_UNDO(self->engine, ModuleUnload, self->module);
-    fy_signatures_clear(&self->kernels);
+        FY_CUDA_UNDO(self->native, ModuleUnload, self->module);
+    fy_prototypes_clear(&self->kernels);
     free(self);
 }
 
-static ferry_status load(fy_engine *engine, const fy_link *link, fy_program **out)
+static ferry_status load(fy_native_context *native, const fy_link *link, fy_program **out)
 {
     fy_cuda_program *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->engine = fy_cuda_engine_of(engine);
+    self->native = fy_cuda_context_of(native);
     CUmodule module = NULL;
-    ferry_status status = fy_cuda_link(self->engine, link, &module);
+    ferry_status status = fy_cuda_link(self->native, link, &module);
     if (status == FERRY_OK) {
         self->module = module;
         status = list_kernels(self, link);
@@ -62,7 +62,7 @@ static ferry_status load(fy_engine *engine, const fy_link *link, fy_program **ou
 
 static const char *kernel_name(const fy_program *program, size_t index)
 {
-    const fy_signatures *kernels = &((const fy_cuda_program *)program)->kernels;
+    const fy_prototypes *kernels = &((const fy_cuda_program *)program)->kernels;
     return index < kernels->count ? kernels->items[index].name : NULL;
 }
 
@@ -73,7 +73,7 @@ static ferry_status find_global(fy_program *program, const char *name, fy_addres
     CUresult result = CUDA_SUCCESS;
     CUdeviceptr found = 0;
     ferry_status status =
-        FY_CUDA_ASK(self->engine, &result, ModuleGetGlobal, &found, size, self->module, name);
+        FY_CUDA_ASK(self->native, &result, ModuleGetGlobal, &found, size, self->module, name);
     *address = found;
     return result == CUDA_ERROR_NOT_FOUND ? FERRY_KEY_ERROR : status;
 }

@@ -7,9 +7,9 @@
 #include "backend/modules.h"
 
 typedef struct fy_cuda_program {
-    fy_cuda_engine *engine;
+    fy_cuda_context *native;
     CUmodule module;
-    fy_signatures kernels;
+    fy_prototypes kernels;
 } fy_cuda_program;
 
 /* Whether the driver lists a module's kernels and their parameters. */
@@ -20,7 +20,7 @@ static inline bool fy_cuda_describes_kernels(void)
 }
 
 /* Compiles, links and loads the inputs. */
-ferry_status fy_cuda_link(fy_cuda_engine *engine, const fy_link *link, CUmodule *out);
+ferry_status fy_cuda_link(fy_cuda_context *native, const fy_link *link, CUmodule *out);
 
 ferry_status fy_cuda_find_kernel(fy_program *program, const char *name, fy_kernel *out);
 ferry_status fy_cuda_set_cache(const fy_kernel *kernel, ferry_cache_preference preference);

@@ -9,36 +9,36 @@ typedef struct token {
     size_t length; /* 0 at the end */
 } token;
 
-ferry_status fy_signatures_add(fy_signatures *self, const char *name, size_t length)
+ferry_status fy_prototypes_add(fy_prototypes *self, const char *name, size_t length)
 {
     FERRY_TRY(fy_reserve(&self->items, &self->capacity, self->count + 1, sizeof *self->items));
     char *copy = fy_strndup(name, length);
     if (!copy)
         return FERRY_MEMORY_ERROR;
-    self->items[self->count++] = (fy_signature){.name = copy};
+    self->items[self->count++] = (fy_prototype){.name = copy};
     return FERRY_OK;
 }
 
-ferry_status fy_signature_add_parameter(fy_signature *self, size_t size)
+ferry_status fy_prototype_add_parameter(fy_prototype *self, size_t size)
 {
     FERRY_TRY(fy_reserve(&self->sizes, &self->capacity, self->count + 1, sizeof *self->sizes));
     self->sizes[self->count++] = (uint32_t)size;
     return FERRY_OK;
 }
 
-static void drop_last(fy_signatures *self)
+static void drop_last(fy_prototypes *self)
 {
-    fy_signature *last = &self->items[--self->count];
+    fy_prototype *last = &self->items[--self->count];
     free(last->name);
     free(last->sizes);
 }
 
-void fy_signatures_clear(fy_signatures *self)
+void fy_prototypes_clear(fy_prototypes *self)
 {
     while (self->count > 0)
         drop_last(self);
     free(self->items);
-    *self = (fy_signatures){0};
+    *self = (fy_prototypes){0};
 }
 
 static const char *skip_blanks(const char *at)
@@ -92,7 +92,7 @@ static size_t type_size(token word)
 }
 
 /* Reads from the opening parenthesis to the closing one. */
-static ferry_status read_parameters(fy_signature *signature, token *at)
+static ferry_status read_parameters(fy_prototype *prototype, token *at)
 {
     size_t size = 0;
     do {
@@ -102,17 +102,17 @@ static ferry_status read_parameters(fy_signature *signature, token *at)
         } else if (is(*at, "[")) {
             size *= strtoul(next(*at).text, NULL, 0);
         } else if (is(*at, ",") || is(*at, ")")) {
-            FERRY_TRY(fy_signature_add_parameter(signature, size));
+            FERRY_TRY(fy_prototype_add_parameter(prototype, size));
             size = 0;
         }
     } while (at->length > 0 && !is(*at, ")"));
     return FERRY_OK;
 }
 
-static ferry_status read_entry(fy_signatures *self, token *at)
+static ferry_status read_entry(fy_prototypes *self, token *at)
 {
     *at = next(*at);
-    FERRY_TRY(fy_signatures_add(self, at->text, at->length));
+    FERRY_TRY(fy_prototypes_add(self, at->text, at->length));
     *at = next(*at);
     if (is(*at, "("))
         FERRY_TRY(read_parameters(&self->items[self->count - 1], at));
@@ -128,7 +128,7 @@ static ferry_status read_entry(fy_signatures *self, token *at)
     return FERRY_OK;
 }
 
-ferry_status fy_signatures_read(fy_signatures *self, const char *ptx)
+ferry_status fy_prototypes_read(fy_prototypes *self, const char *ptx)
 {
     for (token at = next((token){ptx, 0}); at.length > 0; at = next(at))
         if (is(at, ".entry"))

@@ -4,10 +4,10 @@
 static ferry_status borrow_stream(fy_cuda_queue *self, CUstream stream)
 {
     CUcontext context = NULL;
-    FERRY_TRY(FY_CUDA_CALL(self->engine, StreamGetCtx, stream, &context));
-    if (context != self->engine->context)
+    FERRY_TRY(FY_CUDA_CALL(self->native, StreamGetCtx, stream, &context));
+    if (context != self->native->context)
         return FY_FAIL(FERRY_VALUE_ERROR, "stream %p is not of the primary context of device %d",
-                       (void *)stream, self->engine->id);
+                       (void *)stream, self->native->id);
     self->stream = stream;
     return FERRY_OK;
 }
@@ -21,15 +21,16 @@ static ferry_status find_stream(fy_cuda_queue *self, fy_queue_kind kind, void *h
         return FERRY_OK;
     }
     unsigned flags = kind == FY_QUEUE_ORDINARY ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
-    return FY_CUDA_CALL(self->engine, StreamCreate, &self->stream, flags);
+    return FY_CUDA_CALL(self->native, StreamCreate, &self->stream, flags);
 }
 
-ferry_status fy_cuda_queue_open(fy_engine *engine, fy_queue_kind kind, void *handle, fy_queue **out)
+ferry_status fy_cuda_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
+                                fy_queue **out)
 {
     fy_cuda_queue *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->engine = fy_cuda_engine_of(engine);
+    self->native = fy_cuda_context_of(native);
     self->kind = kind;
     ferry_status status = find_stream(self, kind, handle);
     if (status == FERRY_OK)
@@ -43,7 +44,7 @@ void fy_cuda_queue_close(fy_queue *queue)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
     if (self->kind == FY_QUEUE_ORDINARY || self->kind == FY_QUEUE_NON_BLOCKING)
-        FY_CUDA_UNDO(self->engine, StreamDestroy, self->stream);
+        FY_CUDA_UNDO(self->native, StreamDestroy, self->stream);
     free(queue);
 }
 
@@ -55,22 +56,22 @@ void *fy_cuda_queue_handle(const fy_queue *queue)
 ferry_status fy_cuda_queue_synchronize(fy_queue *queue)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    ferry_status status = FY_CUDA_CALL(self->engine, StreamSynchronize, self->stream);
+    ferry_status status = FY_CUDA_CALL(self->native, StreamSynchronize, self->stream);
     if (status != FERRY_OK)
-        fy_cuda_outwait_host_calls(self->engine, self);
+        fy_cuda_outwait_host_calls(self->native, self);
     return status;
 }
 
 ferry_status fy_cuda_queue_query(fy_queue *queue, bool *done)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    return FY_CUDA_IN(self->engine, StreamQuery,
+    return FY_CUDA_IN(self->native, StreamQuery,
                       fy_cuda_answer(fy_cuda.StreamQuery(self->stream), done));
 }
 
 ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker)
 {
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
-    return FY_CUDA_CALL(self->engine, StreamWaitEvent, self->stream, fy_cuda_marker_handle(marker),
+    return FY_CUDA_CALL(self->native, StreamWaitEvent, self->stream, fy_cuda_marker_handle(marker),
                         CU_EVENT_WAIT_DEFAULT);
 }

@@ -31,37 +31,37 @@ static CUresult load_image(fy_cuda_kernels *self)
 }
 
 /* Loading code waits for the device. Left until the first strided copy, it would deadlock behind a
- * stream that the copying thread was going to release, so it is all done when the engine opens. */
-ferry_status fy_cuda_load_kernels(fy_cuda_engine *engine)
+ * stream that the copying thread was going to release, so it is all done when the context opens. */
+ferry_status fy_cuda_load_kernels(fy_cuda_context *native)
 {
-    fy_cuda_kernels *self = engine->kernels = fy_calloc(1, sizeof *self);
+    fy_cuda_kernels *self = native->kernels = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     FERRY_TRY(FY_CUDA_PLAIN(DeviceGetAttribute, &self->multiprocessors,
-                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, engine->device));
-    FERRY_TRY(FY_CUDA_IN(engine, ModuleLoadDataEx, load_image(self)));
+                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, native->device));
+    FERRY_TRY(FY_CUDA_IN(native, ModuleLoadDataEx, load_image(self)));
     for (int i = 0; self->module && i < FY_STRIDED_KERNELS; i++)
-        FERRY_TRY(FY_CUDA_CALL(engine, ModuleGetFunction, &self->functions[i], self->module,
+        FERRY_TRY(FY_CUDA_CALL(native, ModuleGetFunction, &self->functions[i], self->module,
                                fy_strided_names[i]));
     return FERRY_OK;
 }
 
-void fy_cuda_unload_kernels(fy_cuda_engine *engine)
+void fy_cuda_unload_kernels(fy_cuda_context *native)
 {
-    if (engine->kernels && engine->kernels->module)
-        FY_CUDA_UNDO(engine, ModuleUnload, engine->kernels->module);
-    free(engine->kernels);
+    if (native->kernels && native->kernels->module)
+        FY_CUDA_UNDO(native, ModuleUnload, native->kernels->module);
+    free(native->kernels);
 }
 
 static ferry_status run(fy_queue *queue, fy_strided_launch *launch)
 {
     const fy_cuda_queue *on = fy_cuda_queue_of(queue);
-    const fy_cuda_kernels *kernels = on->engine->kernels;
+    const fy_cuda_kernels *kernels = on->native->kernels;
     void *values[] = {&launch->parameters};
     FERRY_TRY(fy_cuda_check("ferry's kernels do not run on this device and driver; build ferry "
                             "with its CUDA_ARCHITECTURES",
                             kernels->refusal));
-    return FY_CUDA_CALL(on->engine, LaunchKernel, kernels->functions[launch->kernel], launch->grid,
+    return FY_CUDA_CALL(on->native, LaunchKernel, kernels->functions[launch->kernel], launch->grid,
                         1, 1, launch->block, 1, 1, launch->shared_bytes, on->stream, values, NULL);
 }
 
@@ -69,7 +69,7 @@ ferry_status fy_cuda_copy_strided(fy_queue *queue, fy_address dst, fy_address sr
                                   const fy_plan *plan)
 {
     fy_strided_launch launch;
-    int multiprocessors = fy_cuda_queue_of(queue)->engine->kernels->multiprocessors;
+    int multiprocessors = fy_cuda_queue_of(queue)->native->kernels->multiprocessors;
     FERRY_TRY(fy_strided_copy(dst, src, plan, multiprocessors, &launch));
     return run(queue, &launch);
 }

@@ -77,7 +77,7 @@ ferry_status fy_module_load(ferry_context *context, const fy_link *link, const c
 
     FERRY_TRY(context->backend->attribute(context->device->id, "MULTIPROCESSOR_COUNT",
                                           &self->multiprocessors));
-    FERRY_TRY(context->backend->modules->load(context->engine, link, &self->program));
+    FERRY_TRY(context->backend->modules->load(context->native, link, &self->program));
     FERRY_TRY(keep_log(self, remarks, link->info_log));
     FERRY_TRY(list_kernels(self));
     *out = ferry_retain(self);

@@ -74,7 +74,7 @@ ferry_status ferry_memory_from_pointer(ferry_context *context, void *pointer, si
 
     fy_whereabouts where = {0};
     if (size > 0)
-        FERRY_TRY(resolved->backend->locate(resolved->engine, pointer, &where));
+        FERRY_TRY(resolved->backend->locate(resolved->native, pointer, &where));
     if (!context && where.kind == FERRY_MEMORY_DEVICE && where.device != resolved->device->id) {
         ferry_device *device;
         FERRY_TRY(ferry_get_device(where.device, &device));

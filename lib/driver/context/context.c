@@ -32,8 +32,8 @@ static void dismantle(ferry_context *self)
         fy_timelines_finish(self);
         ferry_release(self->default_timeline);
     }
-    if (self->engine)
-        self->backend->close(self->engine);
+    if (self->native)
+        self->backend->close(self->native);
     fy_pool_destroy(self->pool);
     free(self);
 }
@@ -69,7 +69,7 @@ static void destroy(void *object)
     pthread_mutex_lock(&slots_lock);
     if (slots[id].context == self)
         slots[id].context = NULL;
-    for (int other = 0; other < fy_host.device_count; other++)
+    for (int other = 0; other < fy_platform.device_count; other++)
         if (slots[other].context)
             slots[other].context->peers &= ~((uint64_t)1 << id);
     pthread_mutex_unlock(&slots_lock);
@@ -83,12 +83,12 @@ static ferry_status open_context(int id, ferry_context **out)
     ferry_context *self = fy_object_new(&fy_context_class, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->backend = fy_host.backend;
-    self->device = &fy_host.devices[id];
+    self->backend = fy_platform.backend;
+    self->device = &fy_platform.devices[id];
     self->manager = fy_manager_current();
     ferry_status status = fy_pool_create(&self->pool);
     if (status == FERRY_OK)
-        status = self->backend->open(id, &self->engine);
+        status = self->backend->open(id, &self->native);
     if (status == FERRY_OK)
         status = fy_timeline_open(self, FY_QUEUE_LEGACY, NULL, &self->default_timeline);
     if (status != FERRY_OK) {
@@ -146,8 +146,8 @@ ferry_status fy_context_resolve(ferry_context *context, ferry_context **out)
         return FERRY_OK;
     }
     int id;
-    FERRY_TRY(fy_host.backend->active_device(&id));
-    return find_or_open(id >= 0 && id < fy_host.device_count ? id : 0, out);
+    FERRY_TRY(fy_platform.backend->active_device(&id));
+    return find_or_open(id >= 0 && id < fy_platform.device_count ? id : 0, out);
 }
 
 ferry_status fy_context_resolve_with(ferry_context *context, ferry_stream *stream,
@@ -203,7 +203,7 @@ ferry_device *ferry_context_device(const ferry_context *self)
 
 ferry_status fy_contexts_drain(void)
 {
-    for (int id = 0; id < fy_host.device_count; id++) {
+    for (int id = 0; id < fy_platform.device_count; id++) {
         pthread_mutex_lock(&slots_lock);
         ferry_context *listed = slots[id].context;
         FERRY_AUTO ferry_context *self = listed && fy_object_try_retain(listed) ? listed : NULL;
@@ -220,7 +220,7 @@ ferry_status ferry_close(void)
     FERRY_TRY(fy_driver_enter());
     fy_current_clear();
     ferry_status first = FERRY_OK;
-    for (int id = 0; id < fy_host.device_count; id++) {
+    for (int id = 0; id < fy_platform.device_count; id++) {
         pthread_mutex_lock(&slots_lock);
         ferry_context *self = slots[id].context;
         if (self && !slots[id].held && !fy_object_try_retain(self))

@@ -6,11 +6,11 @@
 ferry_status fy_context_wait(ferry_context *self)
 {
     uint64_t retirements = self->retirements;
-    ferry_status status = self->backend->synchronize(self->engine);
+    ferry_status status = self->backend->synchronize(self->native);
     if (status != FERRY_OK) {
         /* If a second wait fails too, the device is dead, and its work with it. */
         FY_QUIETLY();
-        (void)self->backend->synchronize(self->engine);
+        (void)self->backend->synchronize(self->native);
     }
     fy_timelines_prune(self);
     fy_resources_sweep_drained(self, retirements);
@@ -89,7 +89,7 @@ ferry_status ferry_get_memory_info(ferry_context *context, size_t *free_bytes, s
     FERRY_TRY(fy_context_resolve(context, &self));
     if (self->manager.get_memory_info)
         return fy_manager_memory_info(self, free_bytes, total_bytes);
-    return self->backend->memory_info(self->engine, free_bytes, total_bytes);
+    return self->backend->memory_info(self->native, free_bytes, total_bytes);
 }
 
 ferry_status ferry_get_pool_info(ferry_context *context, size_t *device_bytes, size_t *pinned_bytes)
@@ -131,7 +131,7 @@ ferry_status ferry_context_enable_peer_access(ferry_context *self, ferry_context
     if (!possible)
         return FY_FAIL(FERRY_CUDA_API_ERROR, "device %d cannot have device %d as a peer",
                        context->device->id, peer->device->id);
-    FERRY_TRY(context->backend->enable_peer(context->engine, peer->engine));
+    FERRY_TRY(context->backend->enable_peer(context->native, peer->native));
     context->peers |= (uint64_t)1 << peer->device->id;
     return FERRY_OK;
 }
@@ -140,7 +140,7 @@ static ferry_status switch_profiler(bool on)
 {
     FERRY_AUTO ferry_context *context = NULL;
     FERRY_TRY(fy_context_resolve(NULL, &context));
-    return context->backend->profile(context->engine, on);
+    return context->backend->profile(context->native, on);
 }
 
 ferry_status ferry_profile_start(void)

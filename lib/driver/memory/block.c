@@ -53,11 +53,11 @@ void fy_block_make_room(ferry_context *context)
 
 ferry_status fy_memory_acquire(ferry_context *context, fy_range *range)
 {
-    ferry_status status = context->backend->acquire(context->engine, range);
+    ferry_status status = context->backend->acquire(context->native, range);
     if (status != FERRY_MEMORY_ERROR || context->deferrals > 0)
         return status;
     fy_block_make_room(context);
-    return context->backend->acquire(context->engine, range);
+    return context->backend->acquire(context->native, range);
 }
 
 static bool is_listed(const fy_range *range)
@@ -76,7 +76,7 @@ ferry_status fy_block_acquire(fy_block *self, ferry_context *context)
     FERRY_TRY(fy_memory_acquire(context, &self->range));
     ferry_status status = is_listed(&self->range) ? fy_registry_add(self) : FERRY_OK;
     if (status != FERRY_OK)
-        context->backend->relinquish(context->engine, &self->range);
+        context->backend->relinquish(context->native, &self->range);
     return status;
 }
 
@@ -111,7 +111,7 @@ void fy_block_relinquish(fy_block *self, ferry_context *context)
         return;
     if (is_listed(&self->range))
         fy_registry_remove(self);
-    context->backend->relinquish(context->engine, &self->range);
+    context->backend->relinquish(context->native, &self->range);
 }
 
 void fy_block_free(fy_block *self, ferry_context *context)

@@ -58,7 +58,7 @@ static ferry_status issue(ferry_context *context, const fy_block *block, size_t 
                           fy_queue *queue)
 {
     const fy_backend *backend = context->backend;
-    return backend->issue ? backend->issue(context->engine, &block->range, size, queue) : FERRY_OK;
+    return backend->issue ? backend->issue(context->native, &block->range, size, queue) : FERRY_OK;
 }
 
 static void give_back(fy_resource *resource, ferry_context *context)

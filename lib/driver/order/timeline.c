@@ -5,10 +5,10 @@
 #include "base/alloc.h"
 #include "base/arithmetic.h"
 
-struct fy_mark {
+struct fy_checkpoint {
     fy_marker *marker;
     uint64_t ticket;
-    fy_mark *next;
+    fy_checkpoint *next;
 };
 
 pthread_mutex_t fy_ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -38,18 +38,18 @@ static void pass(fy_timeline *self, uint64_t ticket)
 
 static ferry_status add_spare(fy_timeline *self)
 {
-    fy_mark *mark = fy_calloc(1, sizeof *mark);
-    if (!mark)
+    fy_checkpoint *checkpoint = fy_calloc(1, sizeof *checkpoint);
+    if (!checkpoint)
         return FERRY_MEMORY_ERROR;
-    ferry_status status = self->backend->marker_open(self->engine, false, &mark->marker);
+    ferry_status status = self->backend->marker_open(self->native, false, &checkpoint->marker);
     if (status == FERRY_OK)
-        self->spare = mark;
+        self->spare = checkpoint;
     else
-        free(mark);
+        free(checkpoint);
     return status;
 }
 
-static ferry_status record_running_mark(fy_timeline *self)
+static ferry_status record_running_checkpoint(fy_timeline *self)
 {
     if (!self->running) {
         if (!self->spare)
@@ -65,8 +65,9 @@ static ferry_status record_running_mark(fy_timeline *self)
     return FERRY_OK;
 }
 
-/* The oldest mark behind a ticket, which stays where it is from now on; NULL if it has passed. */
-static ferry_status fix_mark(fy_timeline *self, uint64_t ticket, fy_mark **out)
+/* The oldest checkpoint behind a ticket, which stays where it is from now on; NULL if it has
+ * passed. */
+static ferry_status fix_checkpoint(fy_timeline *self, uint64_t ticket, fy_checkpoint **out)
 {
     *out = NULL;
     if (fy_timeline_has_passed(self, ticket))
@@ -79,7 +80,7 @@ static ferry_status fix_mark(fy_timeline *self, uint64_t ticket, fy_mark **out)
     if (!self->running || self->running->ticket < ticket) {
         if (self->closed || marks_all_work(self))
             return FY_FAIL(FERRY_CUDA_API_ERROR, "lost track of a stream's work after a failure");
-        FERRY_TRY(record_running_mark(self));
+        FERRY_TRY(record_running_checkpoint(self));
     }
     *(self->newest ? &self->newest->next : &self->oldest) = self->running;
     *out = self->newest = self->running;
@@ -89,18 +90,18 @@ static ferry_status fix_mark(fy_timeline *self, uint64_t ticket, fy_mark **out)
 
 static ferry_status advance(fy_timeline *self)
 {
-    for (fy_mark *mark; (mark = self->oldest);) {
-        bool done = fy_timeline_has_passed(self, mark->ticket);
+    for (fy_checkpoint *checkpoint; (checkpoint = self->oldest);) {
+        bool done = fy_timeline_has_passed(self, checkpoint->ticket);
         if (!done)
-            FERRY_TRY(self->backend->marker_query(mark->marker, &done));
+            FERRY_TRY(self->backend->marker_query(checkpoint->marker, &done));
         if (!done)
             break;
-        pass(self, mark->ticket);
-        self->oldest = mark->next;
+        pass(self, checkpoint->ticket);
+        self->oldest = checkpoint->next;
         if (!self->oldest)
             self->newest = NULL;
-        mark->next = self->spare;
-        self->spare = mark;
+        checkpoint->next = self->spare;
+        self->spare = checkpoint;
     }
     return FERRY_OK;
 }
@@ -130,12 +131,12 @@ static bool is_idle(fy_timeline *self)
     return catch_up(self, &idle) == FERRY_OK && idle;
 }
 
-static void close_marks(const fy_timeline *self, fy_mark *mark)
+static void close_checkpoints(const fy_timeline *self, fy_checkpoint *checkpoint)
 {
-    for (fy_mark *next; mark; mark = next) {
-        next = mark->next;
-        self->backend->marker_close(mark->marker);
-        free(mark);
+    for (fy_checkpoint *next; checkpoint; checkpoint = next) {
+        next = checkpoint->next;
+        self->backend->marker_close(checkpoint->marker);
+        free(checkpoint);
     }
 }
 
@@ -144,9 +145,9 @@ static void finish(fy_timeline *self)
     if (!self->closed)
         self->backend->queue_close(self->queue);
     self->closed = true;
-    close_marks(self, self->oldest);
-    close_marks(self, self->running);
-    close_marks(self, self->spare);
+    close_checkpoints(self, self->oldest);
+    close_checkpoints(self, self->running);
+    close_checkpoints(self, self->spare);
     self->oldest = self->newest = self->running = self->spare = NULL;
     pass(self, UINT64_MAX);
 }
@@ -160,9 +161,9 @@ ferry_status fy_timeline_open(ferry_context *context, fy_queue_kind kind, void *
     pthread_mutex_init(&self->lock, NULL);
     self->context = context;
     self->backend = context->backend;
-    self->engine = context->engine;
+    self->native = context->native;
     self->kind = kind;
-    ferry_status status = self->backend->queue_open(self->engine, kind, handle, &self->queue);
+    ferry_status status = self->backend->queue_open(self->native, kind, handle, &self->queue);
     if (status != FERRY_OK) {
         ferry_release(self);
         return status;
@@ -187,9 +188,9 @@ void fy_timeline_close(fy_timeline *self)
         /* A last ticket covers what other code has declared. Without that, a borrowed queue is left
          * alone: if a host function held the last reference, its owner may have destroyed it. */
         self->issued += self->declared;
-        fy_mark *mark;
-        if ((self->declared && record_running_mark(self) != FERRY_OK) ||
-            fix_mark(self, self->issued, &mark) != FERRY_OK) {
+        fy_checkpoint *checkpoint;
+        if ((self->declared && record_running_checkpoint(self) != FERRY_OK) ||
+            fix_checkpoint(self, self->issued, &checkpoint) != FERRY_OK) {
             (void)self->backend->queue_synchronize(self->queue);
             pass(self, self->issued);
         }
@@ -207,7 +208,7 @@ ferry_status fy_timeline_take_ticket(fy_timeline *self, uint64_t *ticket)
     }
     pthread_mutex_lock(&self->lock);
     *ticket = ++self->issued;
-    ferry_status status = record_running_mark(self);
+    ferry_status status = record_running_checkpoint(self);
     pthread_mutex_unlock(&self->lock);
     /* The work is queued by now, so the only other way to protect its operands is to wait. */
     return status == FERRY_OK ? FERRY_OK : fy_timeline_synchronize(self);
@@ -219,7 +220,7 @@ bool fy_timeline_take_late_ticket(fy_timeline *self, uint64_t *ticket)
     bool taken = self->closed;
     if (!taken && self->kind != FY_QUEUE_PER_THREAD) {
         self->issued++;
-        taken = record_running_mark(self) == FERRY_OK;
+        taken = record_running_checkpoint(self) == FERRY_OK;
     }
     *ticket = self->issued;
     pthread_mutex_unlock(&self->lock);
@@ -230,9 +231,9 @@ void fy_timeline_watch(fy_timeline *self, uint64_t ticket)
 {
     FY_QUIETLY();
     pthread_mutex_lock(&self->lock);
-    fy_mark *mark;
+    fy_checkpoint *checkpoint;
     if (!is_idle(self) && !(self->newest && self->newest->ticket >= ticket))
-        (void)fix_mark(self, ticket, &mark); /* or else the next wait will tell */
+        (void)fix_checkpoint(self, ticket, &checkpoint); /* or else the next wait will tell */
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -251,8 +252,8 @@ ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket)
     const long longest_pause = 500000;
     for (long pause = 10000;; pause = FY_MIN(2 * pause, longest_pause)) {
         pthread_mutex_lock(&self->lock);
-        fy_mark *mark;
-        ferry_status status = fix_mark(self, ticket, &mark);
+        fy_checkpoint *checkpoint;
+        ferry_status status = fix_checkpoint(self, ticket, &checkpoint);
         if (status == FERRY_OK)
             status = advance(self);
         pthread_mutex_unlock(&self->lock);
@@ -277,10 +278,10 @@ bool fy_timeline_outwait(fy_timeline *self, uint64_t ticket)
 ferry_status fy_timeline_hold_back(fy_timeline *self, uint64_t ticket, fy_queue *queue)
 {
     pthread_mutex_lock(&self->lock);
-    fy_mark *mark;
-    ferry_status status = fix_mark(self, ticket, &mark);
-    if (mark)
-        status = self->backend->queue_wait(queue, mark->marker);
+    fy_checkpoint *checkpoint;
+    ferry_status status = fix_checkpoint(self, ticket, &checkpoint);
+    if (checkpoint)
+        status = self->backend->queue_wait(queue, checkpoint->marker);
     pthread_mutex_unlock(&self->lock);
     return status;
 }

@@ -11,13 +11,13 @@
 
 #include "driver/platform/context.h"
 
-typedef struct fy_mark fy_mark;
+typedef struct fy_checkpoint fy_checkpoint;
 
 struct fy_timeline {
     fy_object object;
     const ferry_context *context; /* not held, and only compared */
     const fy_backend *backend;
-    fy_engine *engine;
+    fy_native_context *native;
     fy_queue_kind kind;
     fy_queue *queue;
     _Atomic uint64_t issued, passed;
@@ -25,9 +25,9 @@ struct fy_timeline {
 
     pthread_mutex_t lock; /* never held over a wait */
     bool closed;
-    fy_mark *oldest, *newest; /* recorded, in the order of their tickets */
-    fy_mark *running;         /* recorded again after each piece of work */
-    fy_mark *spare;
+    fy_checkpoint *oldest, *newest; /* recorded, in the order of their tickets */
+    fy_checkpoint *running;         /* recorded again after each piece of work */
+    fy_checkpoint *spare;
 
     fy_timeline *next; /* under the ledger's lock */
 };

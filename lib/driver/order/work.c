@@ -77,7 +77,7 @@ ferry_status fy_work_follow(const fy_work *work, const fy_work *other)
         return FERRY_OK;
     const fy_backend *backend = other->context->backend;
     fy_marker *marker;
-    FERRY_TRY(backend->marker_open(other->context->engine, false, &marker));
+    FERRY_TRY(backend->marker_open(other->context->native, false, &marker));
     ferry_status status = backend->marker_record(marker, other->queue);
     if (status == FERRY_OK)
         status = backend->queue_wait(work->queue, marker);

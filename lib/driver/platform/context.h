@@ -30,7 +30,7 @@ struct fy_attachment {
 struct ferry_context {
     fy_object object;
     const fy_backend *backend;
-    fy_engine *engine;
+    fy_native_context *native;
     ferry_device *device;
     ferry_memory_manager manager; /* `memalloc` is NULL without one */
     fy_timeline *default_timeline;

@@ -10,7 +10,7 @@ ferry_status ferry_get_device_count(int *out)
     FY_PUBLIC_CALL();
     FY_REQUIRE(out);
     FERRY_TRY(fy_driver_enter());
-    *out = fy_host.device_count;
+    *out = fy_platform.device_count;
     return FERRY_OK;
 }
 
@@ -19,10 +19,10 @@ ferry_status ferry_get_device(int id, ferry_device **out)
     FY_PUBLIC_CALL();
     FY_REQUIRE(out);
     FERRY_TRY(fy_driver_enter());
-    if (id < 0 || id >= fy_host.device_count)
+    if (id < 0 || id >= fy_platform.device_count)
         return FY_FAIL(FERRY_INDEX_ERROR, "there is no device %d; the %s back end has %d", id,
-                       fy_host.backend->name, fy_host.device_count);
-    *out = &fy_host.devices[id];
+                       fy_platform.backend->name, fy_platform.device_count);
+    *out = &fy_platform.devices[id];
     return FERRY_OK;
 }
 
@@ -32,9 +32,9 @@ ferry_status ferry_device_from_identity(const char *uuid, ferry_device **out)
     FY_REQUIRE(uuid);
     FY_REQUIRE(out);
     FERRY_TRY(fy_driver_enter());
-    for (int id = 0; id < fy_host.device_count; id++) {
-        if (strcmp(fy_host.devices[id].uuid, uuid) == 0) {
-            *out = &fy_host.devices[id];
+    for (int id = 0; id < fy_platform.device_count; id++) {
+        if (strcmp(fy_platform.devices[id].uuid, uuid) == 0) {
+            *out = &fy_platform.devices[id];
             return FERRY_OK;
         }
     }
@@ -74,5 +74,5 @@ ferry_status ferry_device_attribute(const ferry_device *self, const char *name, 
     FY_REQUIRE(name);
     FY_REQUIRE(out);
     FERRY_TRY(fy_driver_enter());
-    return fy_host.backend->attribute(self->id, name, out);
+    return fy_platform.backend->attribute(self->id, name, out);
 }

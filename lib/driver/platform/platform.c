@@ -16,7 +16,7 @@ typedef enum startup_state {
     FAILED
 } startup_state;
 
-fy_platform fy_host;
+fy_platform_state fy_platform;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic startup_state state;
@@ -45,7 +45,7 @@ bool fy_driver_is_forked(void)
 
 static ferry_status describe_device(const fy_backend *backend, int id)
 {
-    ferry_device *device = &fy_host.devices[id];
+    ferry_device *device = &fy_platform.devices[id];
     *device = (ferry_device){.object = FY_CONSTANT_OBJECT(&fy_device_class), .id = id};
     FERRY_TRY(backend->describe(id, &device->info));
 
@@ -61,11 +61,11 @@ static ferry_status start(const fy_backend *backend, bool *absent)
 {
     int count = 0;
     *absent = false;
-    FERRY_TRY(backend->start(&count, &fy_host.version, absent));
-    fy_host.device_count = FY_MIN(count, FY_MAX_DEVICES);
-    for (int id = 0; id < fy_host.device_count; id++)
+    FERRY_TRY(backend->start(&count, &fy_platform.version, absent));
+    fy_platform.device_count = FY_MIN(count, FY_MAX_DEVICES);
+    for (int id = 0; id < fy_platform.device_count; id++)
         FERRY_TRY(describe_device(backend, id));
-    fy_host.backend = backend;
+    fy_platform.backend = backend;
     return FERRY_OK;
 }
 
@@ -164,9 +164,9 @@ ferry_status ferry_select_backend(const char *name)
         return FY_FAIL(FERRY_VALUE_ERROR, "there is no back end \"%s\"; choose cuda or cpu", name);
     FERRY_TRY(check_caller());
     FERRY_TRY(start_once(name));
-    if (strcmp(name, fy_host.backend->name) != 0)
+    if (strcmp(name, fy_platform.backend->name) != 0)
         return FY_FAIL(FERRY_RUNTIME_ERROR, "cannot choose %s: the %s back end has already started",
-                       name, fy_host.backend->name);
+                       name, fy_platform.backend->name);
     return FERRY_OK;
 }
 
@@ -178,7 +178,7 @@ bool ferry_is_available(void)
 
 const char *ferry_backend_name(void)
 {
-    return ferry_is_available() ? fy_host.backend->name : "none";
+    return ferry_is_available() ? fy_platform.backend->name : "none";
 }
 
 const char *ferry_backend_reason(void)
@@ -190,7 +190,7 @@ const char *ferry_cuda_error(void)
 {
     if (!ferry_is_available())
         return ferry_backend_reason();
-    return fy_host.backend == &fy_cpu_backend ? cuda_error : NULL;
+    return fy_platform.backend == &fy_cpu_backend ? cuda_error : NULL;
 }
 
 ferry_status ferry_driver_get_version(int *major, int *minor)
@@ -199,7 +199,7 @@ ferry_status ferry_driver_get_version(int *major, int *minor)
     FY_REQUIRE(major);
     FY_REQUIRE(minor);
     FERRY_TRY(fy_driver_enter());
-    *major = fy_host.version / 1000;
-    *minor = fy_host.version % 1000 / 10;
+    *major = fy_platform.version / 1000;
+    *minor = fy_platform.version % 1000 / 10;
     return FERRY_OK;
 }

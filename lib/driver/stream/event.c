@@ -38,7 +38,7 @@ ferry_status ferry_event_create(ferry_context *context, unsigned flags, ferry_ev
         return FERRY_MEMORY_ERROR;
     self->context = ferry_retain(resolved);
     self->timing = !(flags & FERRY_EVENT_NO_TIMING);
-    FERRY_TRY(resolved->backend->marker_open(resolved->engine, self->timing, &self->marker));
+    FERRY_TRY(resolved->backend->marker_open(resolved->native, self->timing, &self->marker));
     *out = ferry_retain(self);
     return FERRY_OK;
 }

@@ -86,7 +86,7 @@ static ferry_status check_operand(const ferry_context *context, const void *poin
 {
     FERRY_TRY(fy_check_host_range(pointer, name, size));
     fy_whereabouts where;
-    FERRY_TRY(context->backend->locate(context->engine, pointer, &where));
+    FERRY_TRY(context->backend->locate(context->native, pointer, &where));
     if (where.kind == FERRY_MEMORY_DEVICE)
         return FY_FAIL(FERRY_TYPE_ERROR, "%s, at %p, is in device memory", name, pointer);
     return FERRY_OK;

@@ -52,14 +52,14 @@ static ferry_status relay_stretch(const fy_move *move, const fy_packing *packing
                 : fy_queue_end(move, packing, FY_NEAR, backend, work->queue, scratch, stretch);
 }
 
-/* Moves the stream through device scratch, of up to `limit` bytes. */
+/* Moves the packed bytes through device scratch, of up to `limit` bytes. */
 static ferry_status relay(const fy_move *move, const fy_packing *packing, const fy_work *work,
                           int64_t limit)
 {
     const int64_t step = packing->size <= limit ? limit : fy_packing_stretch(packing, limit);
-    const fy_side *near = packing->near_is_src ? &move->src : &move->dst;
+    const fy_location *near = packing->near_is_src ? &move->src : &move->dst;
     int64_t offset;
-    bool dense = fy_side_is_pinned(near) && fy_packing_is_dense(packing, FY_NEAR, &offset);
+    bool dense = fy_location_is_pinned(near) && fy_packing_is_dense(packing, FY_NEAR, &offset);
 
     FERRY_AUTO ferry_memory *scratch = NULL;
     FERRY_TRY(fy_memory_allocate_for(work, (size_t)FY_MIN(limit, packing->size), &scratch));
@@ -80,9 +80,9 @@ ferry_status fy_queue_dense(const fy_move *move, const fy_work *work)
     fy_address dst = move->dst.address + (fy_address)plan->dst_offset;
     fy_address src = move->src.address + (fy_address)plan->src_offset;
     size_t size = (size_t)plan->run;
-    if (move->dst.kind == FERRY_MEMORY_PAGEABLE || fy_side_is_pinned(&move->dst))
+    if (move->dst.kind == FERRY_MEMORY_PAGEABLE || fy_location_is_pinned(&move->dst))
         return backend->download(work->queue, move->dst.host + plan->dst_offset, src, size);
-    if (move->src.kind == FERRY_MEMORY_PAGEABLE || fy_side_is_pinned(&move->src))
+    if (move->src.kind == FERRY_MEMORY_PAGEABLE || fy_location_is_pinned(&move->src))
         return backend->upload(work->queue, dst, move->src.host + plan->src_offset, size);
     return backend->copy(work->queue, dst, src, size);
 }
@@ -116,7 +116,8 @@ ferry_status fy_move_on_device(const fy_move *move, const fy_work *work, bool ov
     }
 
     /* Between two pinned ranges the driver's copy would wait, so that is a kernel's job too. */
-    bool src_pinned = fy_side_is_pinned(&move->src), dst_pinned = fy_side_is_pinned(&move->dst);
+    bool src_pinned = fy_location_is_pinned(&move->src),
+         dst_pinned = fy_location_is_pinned(&move->dst);
     if (move->plan.rank == 0 && move->purpose == FY_TO_COPY && !(src_pinned && dst_pinned))
         return fy_queue_dense(move, work);
     if (src_pinned != dst_pinned) {

@@ -16,7 +16,7 @@ static size_t period_of(const char *item, size_t size)
 
 /* An item too long for a kernel's arguments is broadcast from pinned memory, which the work keeps.
  */
-static ferry_status broadcast_item(const fy_side *dst, const fy_plan *plan, const void *item,
+static ferry_status broadcast_item(const fy_location *dst, const fy_plan *plan, const void *item,
                                    size_t size, const fy_work *work, bool wait)
 {
     FERRY_AUTO ferry_memory *pinned = NULL;
@@ -24,20 +24,20 @@ static ferry_status broadcast_item(const fy_side *dst, const fy_plan *plan, cons
     memcpy(fy_memory_host(pinned), item, size);
 
     fy_move move = {.dst = *dst, .purpose = FY_TO_COPY, .plan = *plan};
-    move.src = (fy_side){.kind = FERRY_MEMORY_PINNED,
-                         .memory = pinned,
-                         .host = fy_memory_host(pinned),
-                         .address = fy_memory_address(pinned)};
+    move.src = (fy_location){.kind = FERRY_MEMORY_PINNED,
+                             .memory = pinned,
+                             .host = fy_memory_host(pinned),
+                             .address = fy_memory_address(pinned)};
     move.plan.axes[move.plan.rank++] = (fy_axis){plan->run / (int64_t)size, (int64_t)size, 0};
     move.plan.run = (int64_t)size;
     fy_plan_reduce(&move.plan, FY_TO_COPY);
 
-    fy_resource *resources[] = {fy_side_resource(dst), fy_memory_resource(pinned)};
+    fy_resource *resources[] = {fy_location_resource(dst), fy_memory_resource(pinned)};
     FERRY_TRY(fy_work_admit(work, resources, 2));
     return fy_finish_work(work, resources, 2, wait, fy_move_on_device(&move, work, false));
 }
 
-static ferry_status queue_fill(const fy_side *dst, const fy_plan *plan, const void *pattern,
+static ferry_status queue_fill(const fy_location *dst, const fy_plan *plan, const void *pattern,
                                size_t size, const fy_work *work)
 {
     const fy_backend *backend = work->context->backend;
@@ -47,17 +47,18 @@ static ferry_status queue_fill(const fy_side *dst, const fy_plan *plan, const vo
     return backend->fill_strided(work->queue, dst->address, pattern, size, plan);
 }
 
-static ferry_status fill(const fy_side *dst, const fy_plan *plan, const void *pattern, size_t size,
-                         ferry_stream *stream)
+static ferry_status fill(const fy_location *dst, const fy_plan *plan, const void *pattern,
+                         size_t size, ferry_stream *stream)
 {
     ferry_context *context = fy_choose_context(dst, NULL, stream);
     if (context) {
         fy_work work;
-        fy_resource *resource = fy_side_resource(dst);
+        fy_resource *resource = fy_location_resource(dst);
         FERRY_TRY(fy_work_begin(&work, context, stream));
         FERRY_TRY(fy_work_admit(&work, &resource, 1));
-        bool on_host = dst->kind == FERRY_MEMORY_PAGEABLE ||
-                       (fy_side_is_pinned(dst) && !stream && !fy_side_is_write_combined(dst));
+        bool on_host =
+            dst->kind == FERRY_MEMORY_PAGEABLE ||
+            (fy_location_is_pinned(dst) && !stream && !fy_location_is_write_combined(dst));
         if (!on_host && size > FY_MAX_PATTERN)
             return broadcast_item(dst, plan, pattern, size, &work, !stream);
         if (!on_host)
@@ -76,9 +77,9 @@ ferry_status fy_transfer_fill(const fy_operand *dst, const void *item, int ndim,
     fy_plan plan;
     if (!fy_plan_make(&plan, FY_TO_FILL, ndim, shape, dst->strides, NULL, item_size))
         return FERRY_OK;
-    fy_side side;
-    FERRY_TRY(fy_side_open(&side, dst, fy_plan_dst_span(&plan), true));
-    ferry_status status = fill(&side, &plan, item, period_of(item, (size_t)item_size), stream);
-    fy_side_close(&side);
+    fy_location location;
+    FERRY_TRY(fy_location_open(&location, dst, fy_plan_dst_span(&plan), true));
+    ferry_status status = fill(&location, &plan, item, period_of(item, (size_t)item_size), stream);
+    fy_location_close(&location);
     return status;
 }

@@ -57,7 +57,7 @@ ferry_status ferry_get_ipc_handle(const ferry_memory *memory, ferry_ipc_handle *
     memcpy(self.device, context->device->uuid, sizeof context->device->uuid);
     size_t offset = 0;
     if (memory->size > 0)
-        FERRY_TRY(context->backend->export_range(context->engine, fy_memory_address(memory),
+        FERRY_TRY(context->backend->export_range(context->native, fy_memory_address(memory),
                                                  self.key, &offset));
     self.offset = offset;
     self.checksum = checksum(&self);
@@ -71,7 +71,7 @@ static ferry_status open_directly(const handle *self, ferry_context *context, fe
     fy_block *block = fy_block_new(&fy_borrowed_block, &(fy_range){0});
     if (!block)
         return FERRY_MEMORY_ERROR;
-    ferry_status status = context->backend->import_range(context->engine, self->key, &block->range);
+    ferry_status status = context->backend->import_range(context->native, self->key, &block->range);
     if (status != FERRY_OK) {
         fy_block_free(block, NULL);
         return status;

@@ -4,55 +4,57 @@
 #include "base/arithmetic.h"
 
 /* Pageable memory, as far as the caller knows, may have been pinned since. */
-static void look_up(fy_side *side, fy_stretch span)
+static void look_up(fy_location *location, fy_stretch span)
 {
     size_t size = (size_t)(span.stop - span.start);
-    side->memory = side->found = fy_memory_find_host(side->host + span.start, size);
-    if (!side->found)
+    location->memory = location->found = fy_memory_find_host(location->host + span.start, size);
+    if (!location->found)
         return;
-    uintptr_t offset = (uintptr_t)side->host - (uintptr_t)fy_memory_host(side->found);
-    if (fy_range_fits(offset + (uintptr_t)span.start, size, side->found->size)) {
-        side->kind = side->found->block->kind;
-        side->address = fy_memory_address(side->found) + offset;
+    uintptr_t offset = (uintptr_t)location->host - (uintptr_t)fy_memory_host(location->found);
+    if (fy_range_fits(offset + (uintptr_t)span.start, size, location->found->size)) {
+        location->kind = location->found->block->kind;
+        location->address = fy_memory_address(location->found) + offset;
     }
 }
 
-ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_stretch span, bool written)
+ferry_status fy_location_open(fy_location *location, const fy_operand *operand, fy_stretch span,
+                              bool written)
 {
     const ferry_memory *memory = operand->memory;
-    *side = (fy_side){.kind = FERRY_MEMORY_PAGEABLE, .host = operand->host};
+    *location = (fy_location){.kind = FERRY_MEMORY_PAGEABLE, .host = operand->host};
     if (memory)
-        side->host = fy_memory_host(memory) ? fy_memory_host(memory) + operand->offset : NULL;
+        location->host = fy_memory_host(memory) ? fy_memory_host(memory) + operand->offset : NULL;
     if (memory && memory->block->kind != FERRY_MEMORY_PAGEABLE) {
-        side->kind = memory->block->kind;
-        side->memory = memory;
-        side->address = fy_memory_address(memory) + (fy_address)operand->offset;
+        location->kind = memory->block->kind;
+        location->memory = memory;
+        location->address = fy_memory_address(memory) + (fy_address)operand->offset;
     } else {
-        look_up(side, span);
+        look_up(location, span);
     }
-    if (written && side->memory && fy_memory_is_read_only(side->memory)) {
-        fy_side_close(side);
+    if (written && location->memory && fy_memory_is_read_only(location->memory)) {
+        fy_location_close(location);
         return FY_FAIL(FERRY_VALUE_ERROR, "the destination is pinned read-only");
     }
     return FERRY_OK;
 }
 
-void fy_side_close(fy_side *side)
+void fy_location_close(fy_location *location)
 {
-    ferry_release(side->found);
+    ferry_release(location->found);
 }
 
 /* How firmly an operand ties the work to its own device. Pinned memory serves any. */
-static int attachment(const fy_side *side)
+static int attachment(const fy_location *location)
 {
-    if (!side || !side->memory)
+    if (!location || !location->memory)
         return 0;
-    if (side->kind == FERRY_MEMORY_DEVICE)
+    if (location->kind == FERRY_MEMORY_DEVICE)
         return 3;
-    return side->kind == FERRY_MEMORY_MANAGED ? 2 : 1;
+    return location->kind == FERRY_MEMORY_MANAGED ? 2 : 1;
 }
 
-ferry_context *fy_choose_context(const fy_side *dst, const fy_side *src, const ferry_stream *stream)
+ferry_context *fy_choose_context(const fy_location *dst, const fy_location *src,
+                                 const ferry_stream *stream)
 {
     int dst_tie = attachment(dst), src_tie = attachment(src);
     if (FY_MAX(dst_tie, src_tie) < 2 && stream)

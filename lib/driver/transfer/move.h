@@ -11,44 +11,45 @@ enum {
 };
 
 /* One operand. Its addresses are those of its first element. */
-typedef struct fy_side {
+typedef struct fy_location {
     ferry_memory_kind kind;     /* PAGEABLE unless one block of ferry's holds all of it */
     const ferry_memory *memory; /* that block, or one that holds a part; otherwise NULL */
     ferry_memory *found;        /* `memory`, if it was looked up by address and so is held */
     char *host;                 /* NULL if the host cannot touch it */
     fy_address address;         /* 0 for pageable memory */
-} fy_side;
+} fy_location;
 
 typedef struct fy_move {
-    fy_side dst, src;
+    fy_location dst, src;
     fy_purpose purpose;
     fy_scalar dst_type, src_type; /* in a cast */
     fy_plan plan;
 } fy_move;
 
-/* Locates an operand that lies within `span`. Unless it fails, fy_side_close() must follow. */
-FERRY_CHECKED ferry_status fy_side_open(fy_side *side, const fy_operand *operand, fy_stretch span,
-                                        bool written);
-void fy_side_close(fy_side *side);
+/* Locates an operand that lies within `span`. Unless it fails, fy_location_close() must follow. */
+FERRY_CHECKED ferry_status fy_location_open(fy_location *location, const fy_operand *operand,
+                                            fy_stretch span, bool written);
+void fy_location_close(fy_location *location);
 
 /* The context whose device does the work, or NULL if there is neither a stream nor any memory that
  * a device knows. `src` may be NULL. */
-ferry_context *fy_choose_context(const fy_side *dst, const fy_side *src,
+ferry_context *fy_choose_context(const fy_location *dst, const fy_location *src,
                                  const ferry_stream *stream);
 
-static inline fy_resource *fy_side_resource(const fy_side *side)
+static inline fy_resource *fy_location_resource(const fy_location *location)
 {
-    return side->memory ? fy_memory_resource(side->memory) : NULL;
+    return location->memory ? fy_memory_resource(location->memory) : NULL;
 }
 
-static inline bool fy_side_is_pinned(const fy_side *side)
+static inline bool fy_location_is_pinned(const fy_location *location)
 {
-    return side->kind == FERRY_MEMORY_PINNED || side->kind == FERRY_MEMORY_MAPPED;
+    return location->kind == FERRY_MEMORY_PINNED || location->kind == FERRY_MEMORY_MAPPED;
 }
 
-static inline bool fy_side_is_write_combined(const fy_side *side)
+static inline bool fy_location_is_write_combined(const fy_location *location)
 {
-    return fy_side_is_pinned(side) && side->memory->block->range.flags & FERRY_HOST_WRITE_COMBINED;
+    return fy_location_is_pinned(location) &&
+           location->memory->block->range.flags & FERRY_HOST_WRITE_COMBINED;
 }
 
 /* Ends queued work, of which `status` says whether all was queued: waits, or leaves tickets. */
@@ -83,7 +84,7 @@ FERRY_CHECKED ferry_status fy_move_staged(const fy_move *move, const fy_work *wo
 /* Queues a copy of a single run with the back end's dense calls. */
 FERRY_CHECKED ferry_status fy_queue_dense(const fy_move *move, const fy_work *work);
 
-/* Queues the kernels between an operand and a stretch of the stream that is at `packed`. */
+/* Queues the kernels between an operand and a stretch of the packed bytes that is at `packed`. */
 FERRY_CHECKED ferry_status fy_queue_end(const fy_move *move, const fy_packing *packing, fy_end end,
                                         const fy_backend *backend, fy_queue *queue,
                                         fy_address packed, fy_stretch stretch);

@@ -20,7 +20,7 @@ static ferry_status is_pinned_by_others(const fy_work *work, const char *host, s
                                         bool *out)
 {
     fy_whereabouts where;
-    FERRY_TRY(work->context->backend->locate(work->context->engine, host, &where));
+    FERRY_TRY(work->context->backend->locate(work->context->native, host, &where));
     if (where.kind == FERRY_MEMORY_DEVICE)
         return FY_FAIL(FERRY_TYPE_ERROR, "the host address %p is in device memory", (void *)host);
     *out = where.kind != FERRY_MEMORY_PAGEABLE &&
@@ -50,13 +50,14 @@ ferry_status fy_move_pageable(const fy_move *move, const fy_work *work)
 {
     const fy_plan *plan = &move->plan;
     bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, ready = false;
-    const fy_side *near = upload ? &move->src : &move->dst, *far = upload ? &move->dst : &move->src;
+    const fy_location *near = upload ? &move->src : &move->dst,
+                      *far = upload ? &move->dst : &move->src;
     if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory) {
         const char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
         FERRY_TRY(prepare_for_driver(work, upload, host, (size_t)plan->run, &ready));
     }
     if (!ready || !driver_takes(move, work))
         return fy_move_staged(move, work, upload);
-    fy_resource *resource = fy_side_resource(far);
+    fy_resource *resource = fy_location_resource(far);
     return fy_finish_work(work, &resource, 1, true, FERRY_OK);
 }

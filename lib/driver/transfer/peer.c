@@ -14,19 +14,19 @@ typedef struct crossing {
     fy_address packed, fetched;
 } crossing;
 
-static ferry_context *context_of(const fy_side *side)
+static ferry_context *context_of(const fy_location *location)
 {
-    return side->memory->block->context;
+    return location->memory->block->context;
 }
 
 ferry_status fy_follow_other_device(const fy_move *move, const fy_work *work)
 {
-    const fy_side *sides[] = {&move->dst, &move->src};
-    for (size_t i = 0; i < FY_COUNT(sides); i++) {
-        if (fy_side_is_pinned(sides[i]) || context_of(sides[i]) == work->context)
+    const fy_location *locations[] = {&move->dst, &move->src};
+    for (size_t i = 0; i < FY_COUNT(locations); i++) {
+        if (fy_location_is_pinned(locations[i]) || context_of(locations[i]) == work->context)
             continue;
         fy_work other;
-        FERRY_TRY(fy_work_begin(&other, context_of(sides[i]), NULL));
+        FERRY_TRY(fy_work_begin(&other, context_of(locations[i]), NULL));
         FERRY_TRY(fy_work_follow(work, &other));
     }
     return FERRY_OK;
@@ -40,8 +40,8 @@ static ferry_status cross_stretch(const crossing *self, fy_stretch stretch)
     FERRY_TRY(fy_queue_end(self->move, &self->packing, FY_NEAR, backend, from->queue, self->packed,
                            stretch));
     FERRY_TRY(fy_work_follow(to, from));
-    FERRY_TRY(backend->copy_peer(to->queue, to->context->engine, self->fetched,
-                                 from->context->engine, self->packed,
+    FERRY_TRY(backend->copy_peer(to->queue, to->context->native, self->fetched,
+                                 from->context->native, self->packed,
                                  (size_t)(stretch.stop - stretch.start)));
     return fy_queue_end(self->move, &self->packing, FY_FAR, backend, to->queue, self->fetched,
                         stretch);
@@ -62,7 +62,7 @@ static ferry_status cross(const fy_move *move, const fy_work *own, const fy_work
     FERRY_TRY(fy_memory_allocate_for(self.to, (size_t)FY_MIN(step, size), &fetched));
     self.packed = fy_memory_address(packed);
     self.fetched = fy_memory_address(fetched);
-    fy_resource *resources[] = {fy_side_resource(&move->dst), fy_side_resource(&move->src),
+    fy_resource *resources[] = {fy_location_resource(&move->dst), fy_location_resource(&move->src),
                                 fy_memory_resource(packed), fy_memory_resource(fetched)};
     FERRY_TRY(fy_work_admit(own, resources, FY_COUNT(resources)));
     FERRY_TRY(fy_work_admit(other, resources, FY_COUNT(resources)));
@@ -82,7 +82,7 @@ ferry_status fy_move_between_devices(const fy_move *move, const fy_work *work)
     ferry_context *dst = context_of(&move->dst), *src = context_of(&move->src);
     if (plan->rank == 0 && move->purpose == FY_TO_COPY)
         return work->context->backend->copy_peer(
-            work->queue, dst->engine, move->dst.address + (fy_address)plan->dst_offset, src->engine,
+            work->queue, dst->native, move->dst.address + (fy_address)plan->dst_offset, src->native,
             move->src.address + (fy_address)plan->src_offset, (size_t)plan->run);
 
     bool own_is_src = fy_memory_is_reachable(move->src.memory, work->context);

@@ -20,9 +20,9 @@ static void destroy_ring(ferry_context *context, fy_ring *ring)
     for (int i = 0; i < FY_RING_QUEUES && ring->queues[i]; i++)
         backend->queue_close(ring->queues[i]);
     if (ring->twin.size > 0)
-        backend->relinquish(context->engine, &ring->twin);
+        backend->relinquish(context->native, &ring->twin);
     if (ring->pinned.size > 0)
-        backend->relinquish(context->engine, &ring->pinned);
+        backend->relinquish(context->native, &ring->pinned);
     free(ring);
 }
 
@@ -31,9 +31,9 @@ static ferry_status equip_ring(ferry_context *context, fy_ring *ring)
     const fy_backend *backend = context->backend;
     for (int i = 0; i < FY_RING_QUEUES; i++)
         FERRY_TRY(
-            backend->queue_open(context->engine, FY_QUEUE_NON_BLOCKING, NULL, &ring->queues[i]));
+            backend->queue_open(context->native, FY_QUEUE_NON_BLOCKING, NULL, &ring->queues[i]));
     for (int i = 0; i < FY_RING_MARKERS; i++)
-        FERRY_TRY(backend->marker_open(context->engine, false, &ring->markers[i]));
+        FERRY_TRY(backend->marker_open(context->native, false, &ring->markers[i]));
     fy_range pinned = {.origin = FY_ORIGIN_PINNED, .size = FY_RING_BYTES};
     FERRY_TRY(fy_memory_acquire(context, &pinned));
     ring->pinned = pinned;
@@ -141,7 +141,7 @@ bool fy_ring_ensure_twin(ferry_context *context, fy_ring *ring)
 {
     FY_QUIETLY();
     fy_range twin = {.origin = FY_ORIGIN_DEVICE, .size = FY_RING_BYTES};
-    if (ring->twin.size == 0 && context->backend->acquire(context->engine, &twin) == FERRY_OK)
+    if (ring->twin.size == 0 && context->backend->acquire(context->native, &twin) == FERRY_OK)
         ring->twin = twin;
     return ring->twin.size > 0;
 }

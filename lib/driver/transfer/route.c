@@ -21,7 +21,7 @@ void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out)
 
 static bool operands_overlap(const fy_move *move)
 {
-    const fy_side *dst = &move->dst, *src = &move->src;
+    const fy_location *dst = &move->dst, *src = &move->src;
     uint64_t distance;
     if (dst->host && src->host)
         distance = (uintptr_t)src->host - (uintptr_t)dst->host;
@@ -32,25 +32,25 @@ static bool operands_overlap(const fy_move *move)
     return fy_plan_overlaps(&move->plan, fy_move_src_run(move), (int64_t)distance);
 }
 
-static bool is_host_memory(const fy_side *side)
+static bool is_host_memory(const fy_location *location)
 {
-    return side->kind == FERRY_MEMORY_PAGEABLE || side->kind == FERRY_MEMORY_PINNED;
+    return location->kind == FERRY_MEMORY_PAGEABLE || location->kind == FERRY_MEMORY_PINNED;
 }
 
 /* The host would drag managed pages off the device, and reads write-combined ones very slowly. */
 static bool suits_host(const fy_move *move)
 {
     return move->dst.host && move->dst.kind != FERRY_MEMORY_MANAGED && move->src.host &&
-           move->src.kind != FERRY_MEMORY_MANAGED && !fy_side_is_write_combined(&move->src);
+           move->src.kind != FERRY_MEMORY_MANAGED && !fy_location_is_write_combined(&move->src);
 }
 
 /* Whether it pays the host to pack pinned memory, because a kernel would pick at it over the bus.
  */
 static bool is_better_packed(const fy_move *move, bool near_is_src)
 {
-    const fy_side *near = near_is_src ? &move->src : &move->dst;
-    const fy_side *far = near_is_src ? &move->dst : &move->src;
-    if (!fy_side_is_pinned(near) || fy_side_is_write_combined(near) ||
+    const fy_location *near = near_is_src ? &move->src : &move->dst;
+    const fy_location *far = near_is_src ? &move->dst : &move->src;
+    if (!fy_location_is_pinned(near) || fy_location_is_write_combined(near) ||
         far->kind != FERRY_MEMORY_DEVICE || move->plan.rank == 0 ||
         fy_plan_bytes(&move->plan) < PACKED_BYTES)
         return false;
@@ -61,21 +61,21 @@ static bool is_better_packed(const fy_move *move, bool near_is_src)
     return near_plan.rank > 0 && near_plan.run < BUS_RUN;
 }
 
-static bool reaches(const fy_work *work, const fy_side *side)
+static bool reaches(const fy_work *work, const fy_location *location)
 {
-    return fy_memory_is_reachable(side->memory, work->context);
+    return fy_memory_is_reachable(location->memory, work->context);
 }
 
 static ferry_status route(const fy_move *move, ferry_stream *stream)
 {
-    const fy_side *dst = &move->dst, *src = &move->src;
+    const fy_location *dst = &move->dst, *src = &move->src;
     bool overlaps = operands_overlap(move);
     ferry_context *context = fy_choose_context(dst, src, stream);
     if (!context)
         return fy_move_on_host(move, overlaps);
 
     fy_work work;
-    fy_resource *resources[] = {fy_side_resource(dst), fy_side_resource(src)};
+    fy_resource *resources[] = {fy_location_resource(dst), fy_location_resource(src)};
     FERRY_TRY(fy_work_begin(&work, context, stream));
     FERRY_TRY(fy_work_admit(&work, resources, 2));
 
@@ -87,8 +87,8 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
     }
     if (pageable)
         return fy_move_pageable(move, &work);
-    if (!stream && is_better_packed(move, fy_side_is_pinned(src)))
-        return fy_move_staged(move, &work, fy_side_is_pinned(src));
+    if (!stream && is_better_packed(move, fy_location_is_pinned(src)))
+        return fy_move_staged(move, &work, fy_location_is_pinned(src));
 
     ferry_status status = stream ? FERRY_OK : fy_follow_other_device(move, &work);
     if (status == FERRY_OK)
@@ -105,14 +105,14 @@ static ferry_status run(fy_move *move, const fy_operand *dst, const fy_operand *
     if (!fy_plan_make(&move->plan, move->purpose, ndim, shape, dst->strides, src->strides,
                       item_size))
         return FERRY_OK;
-    FERRY_TRY(fy_side_open(&move->dst, dst, fy_plan_dst_span(&move->plan), true));
+    FERRY_TRY(fy_location_open(&move->dst, dst, fy_plan_dst_span(&move->plan), true));
     fy_stretch src_span = fy_plan_src_span(&move->plan, fy_move_src_run(move));
-    ferry_status status = fy_side_open(&move->src, src, src_span, false);
+    ferry_status status = fy_location_open(&move->src, src, src_span, false);
     if (status == FERRY_OK) {
         status = route(move, stream);
-        fy_side_close(&move->src);
+        fy_location_close(&move->src);
     }
-    fy_side_close(&move->dst);
+    fy_location_close(&move->dst);
     return status;
 }
 

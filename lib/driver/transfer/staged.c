@@ -1,5 +1,5 @@
 /*
- * Staged transfers. The packed stream is cut into pieces, and each goes through a slot of a pinned
+ * Staged transfers. The packed bytes are cut into pieces, and each goes through a slot of a pinned
  * ring. Any thread packs or unpacks the next piece that is open. The caller also conducts: it alone
  * calls the driver, sends batches of neighbouring slots across the bus, and opens pieces as their
  * slots come free (up) or fill (down). So the driver never touches the caller's host memory.
@@ -22,10 +22,10 @@ typedef struct pipeline {
     const fy_backend *backend;
     fy_ring *ring;
     fy_packing packing;
-    fy_pace pace;
+    fy_tuning tuning;
     int64_t pieces;
     bool upload, far_is_dense;
-    fy_address far; /* where the stream lies, if it is dense */
+    fy_address far; /* its start, if it is laid out as the packed bytes are */
     char *fresh;    /* the same for a destination whose pages do not exist yet, or NULL */
 
     /* The conductor's own. The first three count pieces from the start. */
@@ -46,20 +46,20 @@ typedef struct pipeline {
 
 static fy_stretch stretch_of(const pipeline *self, int64_t first, int64_t stop)
 {
-    return (fy_stretch){first * self->pace.piece,
-                        FY_MIN(stop * self->pace.piece, self->packing.size)};
+    return (fy_stretch){first * self->tuning.piece,
+                        FY_MIN(stop * self->tuning.piece, self->packing.size)};
 }
 
 static size_t slot_offset(const pipeline *self, int64_t piece)
 {
-    return (size_t)(piece % self->pace.slots * self->pace.piece);
+    return (size_t)(piece % self->tuning.slots * self->tuning.piece);
 }
 
 /* A piece that the bus may have to wait for is packed the quickest way. */
 static fy_caching caching_of(const pipeline *self, int64_t piece)
 {
-    bool urgent = self->pace.caching == FY_INTO_SHARED_CACHE && piece < atomic_load(&self->due);
-    return urgent ? FY_BYPASS_CACHE : self->pace.caching;
+    bool urgent = self->tuning.caching == FY_INTO_SHARED_CACHE && piece < atomic_load(&self->due);
+    return urgent ? FY_BYPASS_CACHE : self->tuning.caching;
 }
 
 static void host_piece(const pipeline *self, int64_t piece)
@@ -79,7 +79,7 @@ static void host_piece(const pipeline *self, int64_t piece)
 /* Threads that met in one huge page would each clear a copy of it, so each faults in its own. */
 static bool fault_ahead(pipeline *self, int64_t piece)
 {
-    int64_t wanted = FY_MIN(piece * self->pace.piece + FAULT_LEAD, self->packing.size);
+    int64_t wanted = FY_MIN(piece * self->tuning.piece + FAULT_LEAD, self->packing.size);
     int64_t start = atomic_load(&self->faulted);
     while (start < wanted) {
         int64_t rest = FY_HUGE_PAGE - (int64_t)((uintptr_t)(self->fresh + start) % FY_HUGE_PAGE);
@@ -101,7 +101,7 @@ static bool work_a_piece(pipeline *self)
     while (piece < atomic_load(&self->open)) {
         if (atomic_compare_exchange_weak(&self->next, &piece, piece + 1)) {
             host_piece(self, piece);
-            atomic_store(&self->hosted_slots[piece % self->pace.slots], true);
+            atomic_store(&self->hosted_slots[piece % self->tuning.slots], true);
             return true;
         }
     }
@@ -121,7 +121,7 @@ static ferry_status queue_batch(const pipeline *self, fy_queue *queue, int64_t f
         return self->upload ? backend->upload(queue, far, slots, size)
                             : backend->download(queue, slots, far, size);
     }
-    bool copies = !self->pace.zero_copy;
+    bool copies = !self->tuning.zero_copy;
     fy_address packed = (copies ? ring->twin.address : ring->pinned.address) + offset;
     if (copies && self->upload)
         FERRY_TRY(backend->upload(queue, packed, slots, size));
@@ -132,16 +132,16 @@ static ferry_status queue_batch(const pipeline *self, fy_queue *queue, int64_t f
 /* A batch that is not full goes only if the bus would otherwise fall idle. */
 static ferry_status send_batch(pipeline *self)
 {
-    const fy_pace *pace = &self->pace;
+    const fy_tuning *tuning = &self->tuning;
     int64_t in_flight = self->batches_sent - self->batches_landed;
-    int64_t ready = self->upload ? self->hosted : self->hosted + pace->slots;
-    int64_t full = self->sent + FY_MIN(pace->batch, pace->slots - self->sent % pace->slots);
+    int64_t ready = self->upload ? self->hosted : self->hosted + tuning->slots;
+    int64_t full = self->sent + FY_MIN(tuning->batch, tuning->slots - self->sent % tuning->slots);
     full = FY_MIN(full, self->pieces);
     int64_t stop = FY_MIN(ready, full);
     if (stop == self->sent || in_flight >= (stop == full ? FY_RING_MARKERS : 2))
         return FERRY_OK;
 
-    fy_queue *queue = self->ring->queues[self->batches_sent % pace->queues];
+    fy_queue *queue = self->ring->queues[self->batches_sent % tuning->queues];
     int64_t index = self->batches_sent % FY_RING_MARKERS;
     FERRY_TRY(queue_batch(self, queue, self->sent, stop));
     FERRY_TRY(self->backend->marker_record(self->ring->markers[index], queue));
@@ -160,9 +160,9 @@ static ferry_status land_batch(pipeline *self)
     if (done) {
         self->landed = self->batch_stops[index];
         self->batches_landed++;
-        int64_t open = self->upload ? self->landed + self->pace.slots : self->landed;
+        int64_t open = self->upload ? self->landed + self->tuning.slots : self->landed;
         atomic_store(&self->open, FY_MIN(open, self->pieces));
-        atomic_store_explicit(&self->due, self->landed + self->pace.lead, memory_order_relaxed);
+        atomic_store_explicit(&self->due, self->landed + self->tuning.lead, memory_order_relaxed);
     }
     return FERRY_OK;
 }
@@ -170,7 +170,7 @@ static ferry_status land_batch(pipeline *self)
 static void collect_pieces(pipeline *self)
 {
     for (;; self->hosted++) {
-        atomic_bool *hosted = &self->hosted_slots[self->hosted % self->pace.slots];
+        atomic_bool *hosted = &self->hosted_slots[self->hosted % self->tuning.slots];
         if (!atomic_load(hosted))
             return;
         atomic_store_explicit(hosted, false, memory_order_relaxed);
@@ -235,15 +235,15 @@ static ferry_status run_pieces(pipeline *self)
     self->fresh = find_fresh_destination(self);
     self->hosted = self->sent = self->landed = self->batches_sent = self->batches_landed = 0;
     atomic_init(&self->next, 0);
-    atomic_init(&self->open, self->upload ? FY_MIN(self->pace.slots, self->pieces) : 0);
-    atomic_init(&self->due, self->pace.lead);
+    atomic_init(&self->open, self->upload ? FY_MIN(self->tuning.slots, self->pieces) : 0);
+    atomic_init(&self->due, self->tuning.lead);
     atomic_init(&self->faulted, 0);
     atomic_init(&self->lanes, 0);
     atomic_init(&self->abandoned, false);
-    for (int i = 0; i < self->pace.slots; i++)
+    for (int i = 0; i < self->tuning.slots; i++)
         atomic_init(&self->hosted_slots[i], false);
     bool shareable = self->upload || fy_plan_is_nested(&self->move->plan);
-    fy_workers_run(FY_TRANSFER_CREW, shareable ? self->pace.lanes : 1, run_lane, self);
+    fy_workers_run(FY_TRANSFER_CREW, shareable ? self->tuning.lanes : 1, run_lane, self);
     return self->status;
 }
 
@@ -262,8 +262,8 @@ ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_
     self.backend = work->context->backend;
     self.upload = near_is_src;
     fy_move_pack(move, near_is_src, &self.packing);
-    self.pace = fy_choose_pace(&self.packing);
-    self.pieces = fy_divide_up(self.packing.size, self.pace.piece);
+    self.tuning = fy_choose_tuning(&self.packing);
+    self.pieces = fy_divide_up(self.packing.size, self.tuning.piece);
     int64_t offset = 0;
     self.far_is_dense = fy_packing_is_dense(&self.packing, FY_FAR, &offset);
     self.far = (near_is_src ? move->dst.address : move->src.address) + (fy_address)offset;
@@ -271,8 +271,8 @@ ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_
     /* First, or a stalled stream would keep a ring and workers from the thread that can free it. */
     FERRY_TRY(fy_work_wait(work));
     FERRY_TRY(fy_ring_take(work->context, &self.ring));
-    if (!self.far_is_dense && !self.pace.zero_copy)
-        self.pace.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
+    if (!self.far_is_dense && !self.tuning.zero_copy)
+        self.tuning.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
     ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);
     if (status != FERRY_OK)
         drain(&self);

@@ -66,36 +66,38 @@ static fy_caching choose_caching(const fy_packing *packing, int lanes)
     return FY_BYPASS_AND_DEMOTE;
 }
 
-fy_pace fy_choose_pace(const fy_packing *packing)
+fy_tuning fy_choose_tuning(const fy_packing *packing)
 {
     const int64_t size = packing->size;
-    fy_pace pace = {.lanes = choose_lanes(packing), .zero_copy = size <= 2 * (int64_t)MIB};
-    pace.caching = choose_caching(packing, pace.lanes);
+    fy_tuning tuning = {.lanes = choose_lanes(packing), .zero_copy = size <= 2 * (int64_t)MIB};
+    tuning.caching = choose_caching(packing, tuning.lanes);
 
     /* Small pieces start the bus early and end the work evenly. A caller with few helpers packs
      * too, and wants large ones, between which it calls the driver. */
-    int64_t piece = pace.lanes < FY_ENOUGH_LANES ? clamp(size / 4 / pace.lanes, 64 * KIB, 512 * KIB)
-                                                 : clamp(size / 256, 32 * KIB, 256 * KIB);
-    pace.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
-    pace.slots = (int)FY_MIN(FY_RING_BYTES / pace.piece, FY_MAX_SLOTS);
-    pace.lead = pace.lanes + (int)(SHARING_LEAD / pace.piece);
+    int64_t piece = tuning.lanes < FY_ENOUGH_LANES
+                        ? clamp(size / 4 / tuning.lanes, 64 * KIB, 512 * KIB)
+                        : clamp(size / 256, 32 * KIB, 256 * KIB);
+    tuning.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
+    tuning.slots = (int)FY_MIN(FY_RING_BYTES / tuning.piece, FY_MAX_SLOTS);
+    tuning.lead = tuning.lanes + (int)(SHARING_LEAD / tuning.piece);
 
     /* A core reads main memory at half the speed at which it copies from the shared cache, where
      * the bus leaves what it has just written. So few lanes keep a download's slots few. */
-    bool stays_cached = !packing->near_is_src && pace.lanes < FY_ENOUGH_LANES;
+    bool stays_cached = !packing->near_is_src && tuning.lanes < FY_ENOUGH_LANES;
     if (stays_cached)
-        pace.slots =
-            (int)clamp(FY_MAX(pace.lanes, 2) * CACHED_BYTES_A_LANE / pace.piece, 2, pace.slots);
+        tuning.slots = (int)clamp(FY_MAX(tuning.lanes, 2) * CACHED_BYTES_A_LANE / tuning.piece, 2,
+                                  tuning.slots);
 
     /* An upload sends what is ready, so its batches grow by themselves. A download's are all full,
      * and nothing is unpacked before the first has landed. */
     int64_t batch =
         packing->near_is_src ? size : FY_MAX(size / 16, FY_MIN(size / 4, 256 * (int64_t)KIB));
     batch = clamp(batch, 128 * KIB, size < 128 * (int64_t)MIB ? 2 * MIB : 4 * MIB);
-    pace.batch = (int)clamp(batch / pace.piece, 1, stays_cached ? pace.slots / 4 : pace.slots);
+    tuning.batch =
+        (int)clamp(batch / tuning.piece, 1, stays_cached ? tuning.slots / 4 : tuning.slots);
 
     /* With two, one batch's kernel runs beside the next one's copy. */
     int64_t offset;
-    pace.queues = pace.zero_copy || fy_packing_is_dense(packing, FY_FAR, &offset) ? 1 : 2;
-    return pace;
+    tuning.queues = tuning.zero_copy || fy_packing_is_dense(packing, FY_FAR, &offset) ? 1 : 2;
+    return tuning;
 }

@@ -1,6 +1,6 @@
 /* The sizes and counts that a staged transfer runs with. Any values give the right result. */
-#ifndef FY_PACE_H
-#define FY_PACE_H
+#ifndef FY_TUNING_H
+#define FY_TUNING_H
 
 #include "layout/loops/loops.h"
 #include "layout/plan/packing.h"
@@ -12,7 +12,7 @@ enum {
     FY_ENOUGH_LANES = 5 /* with this many at work, the caller only conducts */
 };
 
-typedef struct fy_pace {
+typedef struct fy_tuning {
     int64_t piece; /* bytes that a thread packs or unpacks at a time, and a slot holds */
     int slots;     /* pieces in the part of the ring that is used */
     int batch;     /* the most pieces that cross the bus in one copy */
@@ -21,8 +21,8 @@ typedef struct fy_pace {
     int lead;      /* pieces ahead of the bus, from which FY_INTO_SHARED_CACHE is worth its time */
     fy_caching caching;
     bool zero_copy; /* kernels use the pinned slots, and not a copy of them on the device */
-} fy_pace;
+} fy_tuning;
 
-fy_pace fy_choose_pace(const fy_packing *packing);
+fy_tuning fy_choose_tuning(const fy_packing *packing);
 
 #endif

@@ -197,5 +197,5 @@ void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar s
                      const fy_plan *plan)
 {
     cast self = {dst_type, src_type};
-    fy_walk(dst, src, plan, &(fy_visitor){convert_tile, &self, plan->run, false});
+    fy_visit_tiles(dst, src, plan, &(fy_visitor){convert_tile, &self, plan->run, false});
 }

@@ -12,7 +12,7 @@
 
 enum {
     SHORT_RUN = 64,          /* moved inline, because a call would cost more */
-    STREAMED_RUN = 1024,     /* long enough to bypass the cache */
+    UNCACHED_RUN = 1024,     /* long enough to bypass the cache */
     CACHED_BYTES = 32 << 20, /* a larger copy would only flush the cache */
     GATHER_BYTES = 1024,     /* collected at a time */
     FILL_BLOCK = 4096
@@ -88,16 +88,16 @@ static const char *src_at(const fy_tile *tile, int64_t row, int64_t column)
 static void copy_long_runs(const fy_tile *tile, fy_caching caching)
 {
     const size_t size = (size_t)tile->run;
-    const bool streams = caching != FY_THROUGH_CACHE && size >= STREAMED_RUN;
+    const bool uncached = caching != FY_THROUGH_CACHE && size >= UNCACHED_RUN;
     for (int64_t row = 0; row < tile->rows.extent; row++)
         for (int64_t i = 0; i < tile->columns.extent; i++)
-            if (!streams)
+            if (!uncached)
                 memcpy(dst_at(tile, row, i), src_at(tile, row, i), size);
             else if (caching == FY_INTO_SHARED_CACHE)
                 fy_share_bytes(dst_at(tile, row, i), src_at(tile, row, i), size);
             else
-                fy_stream_bytes(dst_at(tile, row, i), src_at(tile, row, i), size,
-                                caching == FY_BYPASS_AND_DEMOTE);
+                fy_copy_uncached(dst_at(tile, row, i), src_at(tile, row, i), size,
+                                 caching == FY_BYPASS_AND_DEMOTE);
 }
 
 /* The rows from `row` up to `row_stop`, from `column` to their end. */
@@ -164,7 +164,7 @@ static bool repeats_along_rows(const fy_tile *tile)
 static bool gathers_along_rows(const fy_tile *tile)
 {
     return tile->columns.dst_stride == tile->run && tile->columns.src_stride != -tile->run &&
-           tile->columns.extent * tile->run >= STREAMED_RUN;
+           tile->columns.extent * tile->run >= UNCACHED_RUN;
 }
 
 /* Collects short runs in a buffer that stays in the cache, and writes whole lines from there. */
@@ -181,8 +181,8 @@ static void gather_row(const fy_tile *tile, int64_t row)
         part.src = src_at(tile, row, done);
         part.columns.extent = FY_MIN(step, extent - done);
         copy_short_runs(&part);
-        fy_stream_bytes(dst_at(tile, row, done), buffer, (size_t)(part.columns.extent * tile->run),
-                        false);
+        fy_copy_uncached(dst_at(tile, row, done), buffer, (size_t)(part.columns.extent * tile->run),
+                         false);
     }
 }
 
@@ -208,18 +208,18 @@ static void copy_tile(const fy_tile *tile, const void *argument)
         copy_short_runs(tile);
     }
     if (bypass_cache)
-        fy_stream_fence();
+        fy_uncached_fence();
 }
 
 void fy_loop_copy(void *dst, const void *src, const fy_plan *plan)
 {
     fy_caching caching = fy_plan_bytes(plan) > CACHED_BYTES ? FY_BYPASS_CACHE : FY_THROUGH_CACHE;
-    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, false});
+    fy_visit_tiles(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, false});
 }
 
 void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching)
 {
-    fy_walk(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, true});
+    fy_visit_tiles(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, true});
 }
 
 typedef struct filling {
@@ -247,6 +247,6 @@ void fy_loop_fill(void *dst, const void *pattern, size_t pattern_size, const fy_
 {
     filling self = {pattern, pattern_size};
     /* The walk moves its source along a run that it cuts, so it gets one that is long enough. */
-    fy_walk(dst, (char *)dst + plan->dst_offset, plan,
-            &(fy_visitor){fill_tile, &self, (int64_t)pattern_size, false});
+    fy_visit_tiles(dst, (char *)dst + plan->dst_offset, plan,
+                   &(fy_visitor){fill_tile, &self, (int64_t)pattern_size, false});
 }

@@ -142,7 +142,7 @@ static void take_shares(void *job, int lane)
         visit_tiles(self, first, FY_MIN(self->tiles_per_share, self->tiles - first));
 }
 
-void fy_walk(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor)
+void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor)
 {
     walk self;
     self.dst = (char *)dst + plan->dst_offset;

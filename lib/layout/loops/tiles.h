@@ -1,6 +1,6 @@
 /* Cuts a plan into tiles that suit the cache, and visits them on one thread or several. */
-#ifndef FY_WALK_H
-#define FY_WALK_H
+#ifndef FY_TILES_H
+#define FY_TILES_H
 
 #include "layout/plan/plan.h"
 
@@ -25,7 +25,7 @@ typedef struct fy_visitor {
     bool alone;    /* leave the workers out */
 } fy_visitor;
 
-void fy_walk(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor);
+void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor);
 
 /* Makes the longer axis the inner one where the columns are too few to be worth a loop. */
 static inline fy_tile fy_tile_lengthwise(const fy_tile *tile)

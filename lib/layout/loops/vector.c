@@ -28,7 +28,7 @@ SPECIALISED void prefetch_ahead(const char *src)
 
 /* Processors without CLDEMOTE ignore it. */
 __attribute__((target("avx512f,cldemote"))) static void
-stream_lines_avx512(char *dst, const char *src, size_t size, bool demote_src)
+copy_uncached_avx512(char *dst, const char *src, size_t size, bool demote_src)
 {
     for (size_t i = 0; i < size; i += LINE) {
         if (!demote_src)
@@ -39,7 +39,7 @@ stream_lines_avx512(char *dst, const char *src, size_t size, bool demote_src)
     }
 }
 
-static void stream_lines_sse2(char *dst, const char *src, size_t size)
+static void copy_uncached_sse2(char *dst, const char *src, size_t size)
 {
     for (size_t line = 0; line < size; line += LINE) {
         prefetch_ahead(src + line);
@@ -49,7 +49,7 @@ static void stream_lines_sse2(char *dst, const char *src, size_t size)
     }
 }
 
-void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
+void fy_copy_uncached(char *dst, const char *src, size_t size, bool demote_src)
 {
     size_t head = -(uintptr_t)dst % LINE;
     if (size < head + LINE) {
@@ -60,14 +60,14 @@ void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
     if (head > 0)
         memcpy(dst, src, head);
     if (__builtin_cpu_supports("avx512f"))
-        stream_lines_avx512(dst + head, src + head, body, demote_src);
+        copy_uncached_avx512(dst + head, src + head, body, demote_src);
     else
-        stream_lines_sse2(dst + head, src + head, body);
+        copy_uncached_sse2(dst + head, src + head, body);
     if (head + body < size)
         memcpy(dst + head + body, src + head + body, size - head - body);
 }
 
-void fy_stream_fence(void)
+void fy_uncached_fence(void)
 {
     _mm_sfence();
 }
@@ -190,7 +190,7 @@ static void transpose_through_buffer(const fy_tile *tile, bool bypass_cache)
     for (int64_t row = 0; row < tile->rows.extent; row++) {
         char *dst = tile->dst + row * tile->rows.dst_stride;
         if (bypass_cache)
-            fy_stream_bytes(dst, buffer + row * length, (size_t)length, false);
+            fy_copy_uncached(dst, buffer + row * length, (size_t)length, false);
         else
             memcpy(dst, buffer + row * length, (size_t)length);
     }
@@ -220,13 +220,13 @@ void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, in
 
 #else
 
-void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src)
+void fy_copy_uncached(char *dst, const char *src, size_t size, bool demote_src)
 {
     (void)demote_src;
     memcpy(dst, src, size);
 }
 
-void fy_stream_fence(void)
+void fy_uncached_fence(void)
 {
 }
 

@@ -6,10 +6,10 @@
 
 #include "layout/loops/tiles.h"
 
-/* memcpy() with stores that bypass the cache. Other threads see them after fy_stream_fence().
+/* memcpy() with stores that bypass the cache. Other threads see them after fy_uncached_fence().
  * `demote_src` hints that the source should move to the shared cache once it is read. */
-void fy_stream_bytes(char *dst, const char *src, size_t size, bool demote_src);
-void fy_stream_fence(void);
+void fy_copy_uncached(char *dst, const char *src, size_t size, bool demote_src);
+void fy_uncached_fence(void);
 
 /* memcpy() that leaves the destination in the shared cache, and out of this core's own, on a
  * processor that can demote a line. */

@@ -30,7 +30,7 @@ void fy_packing_make(fy_packing *self, const fy_plan *plan, fy_purpose purpose, 
 }
 
 /* Selects the largest box that starts at `start`. Its axes come innermost first, with one operand
- * as the destination and the stream as the source. */
+ * as the destination and the packed bytes as the source. */
 static int64_t select_box(const fy_plan *order, fy_end end, int64_t start, int64_t limit,
                           fy_plan *box)
 {
