@@ -1,7 +1,6 @@
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "compat/hsa/agent.h"
 
 #define REQUIRE_ARRAY(array)                                                \
@@ -120,20 +119,6 @@ ferry_status ferry_hsa_to_device(const ferry_array *src, ferry_stream *stream,
     return FERRY_OK;
 }
 
-typedef struct tuple_text {
-    char text[FERRY_MAX_NDIM * sizeof "-9223372036854775808, " + sizeof "()"];
-} tuple_text;
-
-static tuple_text format_tuple(int count, const int64_t *items)
-{
-    tuple_text result = {"("};
-    char *end = result.text + 1;
-    for (int i = 0; i < count; i++)
-        end += sprintf(end, "%s%" PRId64, i > 0 ? ", " : "", items[i]);
-    sprintf(end, "%s)", count == 1 ? "," : "");
-    return result;
-}
-
 static ferry_status check_same(const char *what, const int64_t *(*get)(const ferry_array *),
                                const ferry_array *self, const ferry_array *dst)
 {
@@ -142,8 +127,7 @@ static ferry_status check_same(const char *what, const int64_t *(*get)(const fer
         (ndim == 0 || memcmp(get(self), get(dst), (size_t)ndim * sizeof(int64_t)) == 0))
         return FERRY_OK;
     return FY_FAIL(FERRY_TYPE_ERROR, "incompatible %s: %s on the device, %s on the host", what,
-                   format_tuple(ndim, get(self)).text,
-                   format_tuple(ferry_array_ndim(dst), get(dst)).text);
+                   FY_TUPLE(ndim, get(self)), FY_TUPLE(ferry_array_ndim(dst), get(dst)));
 }
 
 static ferry_status check_layouts(const ferry_array *self, const ferry_array *dst)

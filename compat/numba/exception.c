@@ -108,28 +108,28 @@ static void remember(const fy_overload *overload, ferry_exception raised)
     latest.fields = raised;
 }
 
-static void add_position(fy_phrase *phrase, const char *name, ferry_dim3 position)
+static void add_position(fy_text *phrase, const char *name, ferry_dim3 position)
 {
-    fy_phrase_add(phrase, "%s=(%" PRId64 ", %" PRId64 ", %" PRId64 ")", name, position.x,
-                  position.y, position.z);
+    fy_text_format(phrase, "%s=(%" PRId64 ", %" PRId64 ", %" PRId64 ")", name, position.x,
+                   position.y, position.z);
 }
 
 static ferry_status report(const ferry_kernel *kernel, const ferry_exception *raised)
 {
-    fy_phrase place = {0};
+    fy_text place = FY_FIXED_TEXT();
     if (raised->line)
-        fy_phrase_add(&place, "in function '%s', file %s, line %d, ", raised->function,
-                      raised->file, raised->line);
+        fy_text_format(&place, "in function '%s', file %s, line %d, ", raised->function,
+                       raised->file, raised->line);
     else
-        fy_phrase_add(&place, "at ");
+        fy_text_format(&place, "at ");
     add_position(&place, "tid", raised->tid);
     add_position(&place, " ctaid", raised->ctaid);
     if (!*raised->type)
         return FY_FAIL(FERRY_KERNEL_RUNTIME_ERROR,
                        "%s raised exception %d %s; only ferry-export keeps its class and message",
-                       kernel->name, raised->code, place.text);
+                       kernel->name, raised->code, place.data);
     return FY_FAIL(FERRY_KERNEL_RUNTIME_ERROR, "%s raised %s %s%s%s", kernel->name, raised->type,
-                   place.text, *raised->message ? ": " : "", raised->message);
+                   place.data, *raised->message ? ": " : "", raised->message);
 }
 
 ferry_status fy_launch_debug(const ferry_kernel *kernel, const fy_overload *overload,

@@ -21,18 +21,19 @@ typedef struct search {
     ferry_kernel *kernel;
     fy_span found; /* the full name of what has matched, if the kernel has a name yet */
     int matches;
-    bool ambiguous;    /* a different kernel matched too */
-    fy_span listed;    /* the latest of `names` */
-    fy_phrase names;   /* of all kernels */
-    fy_phrase refused; /* signatures that disagree with the caller's */
+    bool ambiguous;  /* a different kernel matched too */
+    fy_span listed;  /* the latest of `names` */
+    fy_text names;   /* of all kernels */
+    fy_text refused; /* signatures that disagree with the caller's */
 } search;
 
 /* Notes an overload that the file holds. `*wanted` says whether its name matches, and then whether
  * it belongs to the kernel. */
 static ferry_status consider(search *self, fy_span plain, fy_span full, bool *wanted)
 {
-    if (self->names.size == 0 || !fy_span_equal(full, self->listed))
-        fy_phrase_add(&self->names, "%s%.*s", self->names.size ? ", " : "", FY_SPAN_EXCERPT(plain));
+    if (self->names.length == 0 || !fy_span_equal(full, self->listed))
+        fy_text_format(&self->names, "%s%.*s", self->names.length ? ", " : "",
+                       FY_SPAN_EXCERPT(plain));
     self->listed = full;
     if (!*wanted)
         return FERRY_OK;
@@ -50,7 +51,7 @@ static ferry_status consider(search *self, fy_span plain, fy_span full, bool *wa
 
 static ferry_status conclude(const search *self)
 {
-    const char *names = self->names.size ? self->names.text : "none";
+    const char *names = self->names.length ? self->names.data : "none";
     if (self->ambiguous && self->name)
         return FY_FAIL(FERRY_KEY_ERROR, "several kernels are called %s: give the entry's full name",
                        self->name);
@@ -63,18 +64,18 @@ static ferry_status conclude(const search *self)
         return FERRY_OK;
     if (self->signature)
         return FY_FAIL(FERRY_TYPE_ERROR, "%s was compiled for %s, and not for (%s)",
-                       self->kernel->name, self->refused.text, self->signature);
+                       self->kernel->name, self->refused.data, self->signature);
     return FY_FAIL(FERRY_TYPE_ERROR,
                    "the code does not spell out the types of %s%s: give a signature, or use "
                    "ferry-export",
-                   self->kernel->name, self->refused.text);
+                   self->kernel->name, self->refused.data);
 }
 
 static void refuse(search *self, const fy_signature *known)
 {
-    fy_phrase_add(&self->refused, "%s(", self->refused.size ? " and " : "");
+    fy_text_format(&self->refused, "%s(", self->refused.length ? " and " : "");
     fy_signature_describe(known, &self->refused);
-    fy_phrase_add(&self->refused, ")");
+    fy_text_format(&self->refused, ")");
 }
 
 /* Takes over `signature`. `lines` has no data for bare code. */
@@ -83,13 +84,13 @@ static ferry_status add_overload(ferry_kernel *self, fy_signature *signature, fy
 {
     FERRY_TRY(fy_reserve(&self->overloads, &self->capacity, self->noverloads + 1,
                          sizeof *self->overloads));
-    fy_phrase description = {0};
+    fy_text description = FY_FIXED_TEXT();
     fy_signature_describe(signature, &description);
     fy_overload *overload = &self->overloads[self->noverloads++];
     *overload = (fy_overload){
         .signature = *signature,
         .nparameters = fy_count_parameters(signature->types, signature->ntypes),
-        .description = fy_strdup(description.text),
+        .description = fy_strdup(description.data),
         .entry = fy_strndup(entry.data, entry.size),
         .lines = lines.data ? fy_strndup(lines.data, lines.size) : NULL,
     };
@@ -227,7 +228,11 @@ ferry_status ferry_kernel_load_image(const void *image, size_t size, const char 
     FERRY_AUTO ferry_kernel *kernel = fy_object_new(&fy_kernel_class, sizeof *kernel);
     if (!kernel)
         return FERRY_MEMORY_ERROR;
-    search state = {.name = name, .signature = signature, .kernel = kernel};
+    search state = {.name = name,
+                    .signature = signature,
+                    .kernel = kernel,
+                    .names = FY_FIXED_TEXT(),
+                    .refused = FY_FIXED_TEXT()};
     FERRY_TRY(fy_is_archive(bytes) ? load_export(&state, bytes) : load_bare(&state, bytes));
     *out = ferry_retain(kernel);
     return FERRY_OK;

@@ -111,10 +111,10 @@ static ferry_status dtype_of_text(fy_span text, ferry_dtype **out)
         return FERRY_OK;
     for (size_t i = 0; i < FY_COUNT(spellings); i++) {
         if (fy_span_take(&text, spellings[i].escaped)) {
-            fy_phrase spec = {0};
-            fy_phrase_add(&spec, "%s%.*s%s", spellings[i].before, FY_SPAN_EXCERPT(text),
-                          text.size ? spellings[i].after : "generic]");
-            return ferry_dtype_parse(spec.text, out);
+            fy_text spec = FY_FIXED_TEXT();
+            fy_text_format(&spec, "%s%.*s%s", spellings[i].before, FY_SPAN_EXCERPT(text),
+                           text.size ? spellings[i].after : "generic]");
+            return ferry_dtype_parse(spec.data, out);
         }
     }
     return FERRY_OK;

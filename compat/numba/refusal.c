@@ -6,10 +6,10 @@
 #include "compat/numba/archive.h"
 #include "compat/numba/binding.h"
 
-static void describe_array(const ferry_array *array, fy_phrase *phrase)
+static void describe_array(const ferry_array *array, fy_text *phrase)
 {
     if (!ferry_array_dtype(array)) {
-        fy_phrase_add(phrase, "%s", array ? "an object that is not an array" : "NULL");
+        fy_text_format(phrase, "%s", array ? "an object that is not an array" : "NULL");
         return;
     }
     unsigned flags = ferry_array_flags(array);
@@ -18,51 +18,51 @@ static void describe_array(const ferry_array *array, fy_phrase *phrase)
                     .count = ferry_array_ndim(array),
                     .needs = flags & FERRY_C_CONTIGUOUS ? flags & ~FERRY_F_CONTIGUOUS : flags,
                     .read_only = flags & FERRY_READ_ONLY};
-    fy_phrase_add(phrase, "a %s array, ", ferry_is_cuda_ndarray(array) ? "device" : "host");
+    fy_text_format(phrase, "a %s array, ", ferry_is_cuda_ndarray(array) ? "device" : "host");
     fy_type_describe(&type, phrase);
     if (flags & (FERRY_C_CONTIGUOUS | FERRY_F_CONTIGUOUS))
         return;
     for (int axis = 0; axis < type.count; axis++)
-        fy_phrase_add(phrase, "%s%" PRId64, axis ? ", " : " with strides (",
-                      ferry_array_strides(array)[axis]);
-    fy_phrase_add(phrase, ")");
+        fy_text_format(phrase, "%s%" PRId64, axis ? ", " : " with strides (",
+                       ferry_array_strides(array)[axis]);
+    fy_text_format(phrase, ")");
 }
 
-static void describe_value(const ferry_value *value, fy_phrase *phrase)
+static void describe_value(const ferry_value *value, fy_text *phrase)
 {
     switch (value->tag) {
     case FERRY_BOOL_VALUE:
-        fy_phrase_add(phrase, "a bool");
+        fy_text_format(phrase, "a bool");
         break;
     case FERRY_INT_VALUE:
-        fy_phrase_add(phrase, "the integer %" PRId64, value->as.integer);
+        fy_text_format(phrase, "the integer %" PRId64, value->as.integer);
         break;
     case FERRY_UINT_VALUE:
-        fy_phrase_add(phrase, "the integer %" PRIu64, value->as.unsigned_integer);
+        fy_text_format(phrase, "the integer %" PRIu64, value->as.unsigned_integer);
         break;
     case FERRY_FLOAT_VALUE:
-        fy_phrase_add(phrase, "the real number %g", value->as.real);
+        fy_text_format(phrase, "the real number %g", value->as.real);
         break;
     case FERRY_COMPLEX_VALUE:
-        fy_phrase_add(phrase, "a complex number");
+        fy_text_format(phrase, "a complex number");
         break;
     case FERRY_TEXT_VALUE:
-        fy_phrase_add(phrase, "a string");
+        fy_text_format(phrase, "a string");
         break;
     case FERRY_ITEM_VALUE: {
         const char *name = value->as.item.data ? ferry_dtype_name(value->as.item.dtype) : NULL;
-        fy_phrase_add(phrase, "one %s", name ? name : "item with no dtype or no data");
+        fy_text_format(phrase, "one %s", name ? name : "item with no dtype or no data");
         break;
     }
     case FERRY_ARRAY_VALUE:
         describe_array(value->as.array, phrase);
         break;
     default:
-        fy_phrase_add(phrase, "a value with the unknown tag %d", (int)value->tag);
+        fy_text_format(phrase, "a value with the unknown tag %d", (int)value->tag);
     }
 }
 
-static void describe_arg(const ferry_kernel_arg *arg, fy_phrase *phrase)
+static void describe_arg(const ferry_kernel_arg *arg, fy_text *phrase)
 {
     switch (arg->tag) {
     case FERRY_VALUE_KERNEL_ARG:
@@ -71,33 +71,33 @@ static void describe_arg(const ferry_kernel_arg *arg, fy_phrase *phrase)
         describe_value(&arg->as.value, phrase);
         break;
     case FERRY_TUPLE_KERNEL_ARG:
-        fy_phrase_add(phrase, "a tuple of %zu%s", arg->as.tuple.count,
-                      arg->as.tuple.count && !arg->as.tuple.members ? " at NULL" : "");
+        fy_text_format(phrase, "a tuple of %zu%s", arg->as.tuple.count,
+                       arg->as.tuple.count && !arg->as.tuple.members ? " at NULL" : "");
         break;
     case FERRY_MEMORY_KERNEL_ARG:
-        fy_phrase_add(phrase, "%s",
-                      ferry_is_device_memory(arg->as.memory) ? "bare device memory"
-                                                             : "memory that is not on the device");
+        fy_text_format(phrase, "%s",
+                       ferry_is_device_memory(arg->as.memory) ? "bare device memory"
+                                                              : "memory that is not on the device");
         break;
     default:
-        fy_phrase_add(phrase, "an argument with the unknown tag %d", (int)arg->tag);
+        fy_text_format(phrase, "an argument with the unknown tag %d", (int)arg->tag);
     }
 }
 
 /* "argument 1[0][2] (nested) of f" */
 static void describe_place(const ferry_kernel *kernel, const fy_overload *overload,
-                           const fy_binding *binding, fy_phrase *phrase)
+                           const fy_binding *binding, fy_text *phrase)
 {
     size_t position = binding->path[binding->depth - 1];
-    fy_phrase_add(phrase, "argument %zu", position);
+    fy_text_format(phrase, "argument %zu", position);
     for (int level = binding->depth - 2; level >= 0; level--)
-        fy_phrase_add(phrase, "[%zu]", binding->path[level]);
+        fy_text_format(phrase, "[%zu]", binding->path[level]);
     fy_span lines = fy_overload_lines(overload);
     fy_line line;
     for (size_t i = 0; fy_archive_take(&lines, FY_ARGUMENT_LINE, &line); i++)
         if (i == position)
-            fy_phrase_add(phrase, " (%.*s)", FY_SPAN_EXCERPT(line.texts[0]));
-    fy_phrase_add(phrase, " of %s", kernel->name);
+            fy_text_format(phrase, " (%.*s)", FY_SPAN_EXCERPT(line.texts[0]));
+    fy_text_format(phrase, " of %s", kernel->name);
 }
 
 ferry_status fy_explain_refusal(const ferry_kernel *kernel, const fy_overload *overload,
@@ -107,41 +107,41 @@ ferry_status fy_explain_refusal(const ferry_kernel *kernel, const fy_overload *o
         return FY_FAIL(FERRY_TYPE_ERROR, "%s(%s) takes %d argument%s, not %zu", kernel->name,
                        overload->description, overload->signature.narguments,
                        overload->signature.narguments == 1 ? "" : "s", count);
-    fy_phrase place = {0};
-    fy_phrase expected = {0};
-    fy_phrase got = {0};
+    fy_text place = FY_FIXED_TEXT();
+    fy_text expected = FY_FIXED_TEXT();
+    fy_text got = FY_FIXED_TEXT();
     describe_place(kernel, overload, binding, &place);
     fy_type_describe(binding->type, &expected);
     describe_arg(binding->arg, &got);
     switch (binding->objection) {
     case FY_OUT_OF_RANGE:
-        return FY_FAIL(FERRY_OVERFLOW_ERROR, "%s: %s is out of range for %s", place.text, got.text,
-                       expected.text);
+        return FY_FAIL(FERRY_OVERFLOW_ERROR, "%s: %s is out of range for %s", place.data, got.data,
+                       expected.data);
     case FY_MISALIGNED_ARRAY:
         return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got elements that are not aligned",
-                       place.text, expected.text);
+                       place.data, expected.data);
     case FY_READ_ONLY_ARRAY:
         return FY_FAIL(
             FERRY_VALUE_ERROR,
             "%s: the array is read-only, but %s may be written: pass it with ferry_in(), "
             "or compile the kernel for a readonly array",
-            place.text, expected.text);
+            place.data, expected.data);
     case FY_BROADCAST_ARRAY:
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "%s: a broadcast array cannot be written back: pass it with ferry_in()",
-                       place.text);
+                       place.data);
     default:
-        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got %s", place.text, expected.text,
-                       got.text);
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got %s", place.data, expected.data,
+                       got.data);
     }
 }
 
 ferry_status fy_explain_other_overloads(const ferry_kernel *kernel, ferry_status status)
 {
-    fy_phrase signatures = {0};
+    fy_text signatures = FY_FIXED_TEXT();
     for (size_t i = 0; i < kernel->noverloads; i++)
-        fy_phrase_add(&signatures, "%s(%s)", i ? ", " : "", kernel->overloads[i].description);
-    return FY_FAIL(status, "%s; none of its signatures fits: %s", fy_cause(), signatures.text);
+        fy_text_format(&signatures, "%s(%s)", i ? ", " : "", kernel->overloads[i].description);
+    return FY_FAIL(status, "%s; none of its signatures fits: %s", fy_cause(), signatures.data);
 }
 
 static int argument_holding(const fy_signature *signature, int parameter)

@@ -140,44 +140,45 @@ bool fy_signature_refines(const fy_signature *given, const fy_signature *known)
     return true;
 }
 
-static void describe_element(const ferry_dtype *dtype, fy_phrase *phrase)
+static void describe_element(const ferry_dtype *dtype, fy_text *phrase)
 {
     const char *name = dtype ? ferry_dtype_name(dtype) : "Record";
     if (!dtype || fy_number_named(fy_span_of(name)))
-        fy_phrase_add(phrase, "%s", name);
+        fy_text_format(phrase, "%s", name);
     else
-        fy_phrase_add(phrase, name[0] == '[' || name[0] == '{' ? "dtype(%s)" : "dtype('%s')", name);
+        fy_text_format(phrase, name[0] == '[' || name[0] == '{' ? "dtype(%s)" : "dtype('%s')",
+                       name);
 }
 
-static void describe_array(const fy_type *self, fy_phrase *phrase)
+static void describe_array(const fy_type *self, fy_text *phrase)
 {
     bool c = self->needs & FERRY_C_CONTIGUOUS;
     bool f = self->needs & FERRY_F_CONTIGUOUS;
     bool aligned = self->needs & FERRY_ALIGNED;
     if (self->count == 0 || self->read_only || !aligned) {
-        fy_phrase_add(phrase, "Array(");
+        fy_text_format(phrase, "Array(");
         describe_element(self->dtype, phrase);
-        fy_phrase_add(phrase, ", %d, '%s'%s%s)", self->count, c ? "C" : (f ? "F" : "A"),
-                      self->read_only ? ", readonly=True" : "", aligned ? "" : ", aligned=False");
+        fy_text_format(phrase, ", %d, '%s'%s%s)", self->count, c ? "C" : (f ? "F" : "A"),
+                       self->read_only ? ", readonly=True" : "", aligned ? "" : ", aligned=False");
         return;
     }
     describe_element(self->dtype, phrase);
     for (int axis = 0; axis < self->count; axis++) {
         bool dense = (c && axis == self->count - 1) || (f && axis == 0);
-        fy_phrase_add(phrase, "%s%s", axis ? ", " : "[", dense ? "::1" : ":");
+        fy_text_format(phrase, "%s%s", axis ? ", " : "[", dense ? "::1" : ":");
     }
-    fy_phrase_add(phrase, "]");
+    fy_text_format(phrase, "]");
 }
 
-static void describe_list(const fy_type *type, int count, fy_phrase *phrase)
+static void describe_list(const fy_type *type, int count, fy_text *phrase)
 {
     for (int i = 0; i < count; i++, type += type->extent) {
-        fy_phrase_add(phrase, "%s", i ? ", " : "");
+        fy_text_format(phrase, "%s", i ? ", " : "");
         fy_type_describe(type, phrase);
     }
 }
 
-void fy_type_describe(const fy_type *self, fy_phrase *phrase)
+void fy_type_describe(const fy_type *self, fy_text *phrase)
 {
     switch (self->form) {
     case FY_SCALAR_FORM:
@@ -188,23 +189,23 @@ void fy_type_describe(const fy_type *self, fy_phrase *phrase)
         describe_array(self, phrase);
         break;
     case FY_POINTER_FORM:
-        fy_phrase_add(phrase, "CPointer(%s", self->dtype ? "" : "void");
+        fy_text_format(phrase, "CPointer(%s", self->dtype ? "" : "void");
         if (self->dtype)
             describe_element(self->dtype, phrase);
-        fy_phrase_add(phrase, ")");
+        fy_text_format(phrase, ")");
         break;
     case FY_TUPLE_FORM:
-        fy_phrase_add(phrase, "Tuple((");
+        fy_text_format(phrase, "Tuple((");
         describe_list(self + 1, self->count, phrase);
-        fy_phrase_add(phrase, "%s))", self->count == 1 ? "," : "");
+        fy_text_format(phrase, "%s))", self->count == 1 ? "," : "");
         break;
     case FY_UNREADABLE_FORM:
-        fy_phrase_add(phrase, "?");
+        fy_text_format(phrase, "?");
         break;
     }
 }
 
-void fy_signature_describe(const fy_signature *self, fy_phrase *phrase)
+void fy_signature_describe(const fy_signature *self, fy_text *phrase)
 {
     describe_list(self->types, self->narguments, phrase);
 }

@@ -4,6 +4,7 @@
 
 #include <ferry/array.h>
 
+#include "base/text.h"
 #include "compat/numba/span.h"
 
 enum {
@@ -64,8 +65,8 @@ bool fy_signature_is_complete(const fy_signature *self);
 /* True if `given` says all that `known` does, and perhaps more. */
 bool fy_signature_refines(const fy_signature *given, const fy_signature *known);
 
-void fy_type_describe(const fy_type *self, fy_phrase *phrase);
-void fy_signature_describe(const fy_signature *self, fy_phrase *phrase);
+void fy_type_describe(const fy_type *self, fy_text *phrase);
+void fy_signature_describe(const fy_signature *self, fy_text *phrase);
 
 /* Reads Numba's notation: "float32, float32[::1]". On failure `self` must still be freed. */
 FERRY_CHECKED ferry_status fy_signature_parse(fy_signature *self, fy_span text);

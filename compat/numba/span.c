@@ -1,8 +1,5 @@
 #include "compat/numba/span.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/arithmetic.h"
 
 static bool is_digit(char c)
@@ -50,19 +47,4 @@ fy_span fy_span_find(fy_span span, const char *text)
     const char *found = memmem(span.data, span.size, text, strlen(text));
     fy_span_cut(&span, found ? (size_t)(found - span.data) : span.size);
     return span;
-}
-
-void fy_phrase_add(fy_phrase *self, const char *format, ...)
-{
-    size_t room = sizeof self->text - self->size;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vsnprintf(self->text + self->size, room, format, arguments);
-    va_end(arguments);
-    if (size >= 0 && (size_t)size < room) {
-        self->size += (size_t)size;
-        return;
-    }
-    self->size = sizeof self->text - 1;
-    memcpy(self->text + sizeof self->text - sizeof "...", "...", sizeof "...");
 }

@@ -1,4 +1,4 @@
-/* Text that need not end with a NUL, read from the front; and text built up for a message. */
+/* Text that need not end with a NUL, read from the front. */
 #ifndef FY_NUMBA_SPAN_H
 #define FY_NUMBA_SPAN_H
 
@@ -53,13 +53,5 @@ fy_span fy_span_take_word(fy_span *rest);
 
 /* The part from the first `text` on, which is empty if there is none. */
 fy_span fy_span_find(fy_span span, const char *text);
-
-/* A phrase for a message. What does not fit is replaced by "...". Start it as {0}. */
-typedef struct fy_phrase {
-    size_t size;
-    char text[1024];
-} fy_phrase;
-
-void fy_phrase_add(fy_phrase *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

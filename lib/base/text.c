@@ -1,25 +1,56 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/arithmetic.h"
+
+/* How many of `length` more bytes there is room for, after growing the text if it can grow. */
+static size_t make_room(fy_text *self, size_t length)
+{
+    if (self->status == FERRY_OK && !self->fixed)
+        self->status = fy_reserve(&self->data, &self->capacity, self->length + length + 1, 1);
+    return self->status == FERRY_OK ? FY_MIN(length, self->capacity - 1 - self->length) : 0;
+}
+
+static void end_addition(fy_text *self, size_t added, size_t wanted)
+{
+    self->length += added;
+    self->data[self->length] = '\0';
+    if (added < wanted)
+        memcpy(self->data + self->capacity - sizeof "...", "...", sizeof "...");
+}
 
 void fy_text_append(fy_text *self, const char *data, size_t length)
 {
-    if (self->status == FERRY_OK)
-        self->status = fy_reserve(&self->data, &self->capacity, self->length + length + 1, 1);
+    size_t room = make_room(self, length);
     if (self->status != FERRY_OK)
         return;
-    memcpy(self->data + self->length, data, length);
-    self->length += length;
-    self->data[self->length] = '\0';
+    memcpy(self->data + self->length, data, room);
+    end_addition(self, room, length);
 }
 
 void fy_text_add(fy_text *self, const char *string)
 {
     fy_text_append(self, string, strlen(string));
+}
+
+void fy_text_format(fy_text *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int measured = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    size_t length = (size_t)FY_MAX(measured, 0), room = make_room(self, length);
+    if (self->status != FERRY_OK)
+        return;
+    va_start(arguments, format);
+    (void)vsnprintf(self->data + self->length, room + 1, format, arguments);
+    va_end(arguments);
+    end_addition(self, room, length);
 }
 
 void fy_text_add_integer(fy_text *self, int64_t value)
@@ -44,9 +75,7 @@ void fy_text_add_code_point(fy_text *self, uint32_t code)
 
 void fy_text_add_hex_escape(fy_text *self, unsigned char byte)
 {
-    char escape[8];
-    snprintf(escape, sizeof escape, "\\x%02x", byte);
-    fy_text_add(self, escape);
+    fy_text_format(self, "\\x%02x", byte);
 }
 
 void fy_text_add_escaped(fy_text *self, uint32_t code)
@@ -60,7 +89,7 @@ void fy_text_add_escaped(fy_text *self, uint32_t code)
     fy_text_add_code_point(self, code);
 }
 
-void fy_text_add_tuple(fy_text *self, int count, const int64_t *items)
+const char *fy_text_add_tuple(fy_text *self, int count, const int64_t *items)
 {
     fy_text_add(self, "(");
     for (int i = 0; i < count; i++) {
@@ -68,11 +97,13 @@ void fy_text_add_tuple(fy_text *self, int count, const int64_t *items)
         fy_text_add_integer(self, items[i]);
     }
     fy_text_add(self, count == 1 ? ",)" : ")");
+    return self->data;
 }
 
 void fy_text_free(fy_text *self)
 {
-    free(self->data);
+    if (!self->fixed)
+        free(self->data);
     *self = (fy_text){0};
 }
 

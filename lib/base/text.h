@@ -1,18 +1,27 @@
-/* Text that grows, and UTF-8. */
+/* Building text, and UTF-8. */
 #ifndef FY_TEXT_H
 #define FY_TEXT_H
 
 #include <ferry/core.h>
 
-/* Starts as {0}. Once memory has run out it ignores additions, so one check at the end suffices. */
+/*
+ * Text under construction. Started as {0} it grows on the heap. Once memory has run out it ignores
+ * additions, so one check of `status` at the end suffices.
+ */
 typedef struct fy_text {
     char *data; /* ends with a NUL after any addition */
     size_t length, capacity;
     ferry_status status;
+    bool fixed;
 } fy_text;
+
+/* Starts text for a message, on the stack until the end of the block. It cannot fail: what does not
+ * fit is replaced by "...". */
+#define FY_FIXED_TEXT() ((fy_text){.data = (char[1024]){0}, .capacity = 1024, .fixed = true})
 
 void fy_text_append(fy_text *self, const char *data, size_t length);
 void fy_text_add(fy_text *self, const char *string);
+void fy_text_format(fy_text *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void fy_text_add_integer(fy_text *self, int64_t value);
 void fy_text_add_code_point(fy_text *self, uint32_t code);
 void fy_text_add_hex_escape(fy_text *self, unsigned char byte);
@@ -20,8 +29,11 @@ void fy_text_add_hex_escape(fy_text *self, unsigned char byte);
 /* One character of a single-quoted Python string, escaped if need be. */
 void fy_text_add_escaped(fy_text *self, uint32_t code);
 
-/* A Python tuple: "()", "(3,)", "(3, 4)". */
-void fy_text_add_tuple(fy_text *self, int count, const int64_t *items);
+/* A Python tuple: "()", "(3,)", "(3, 4)". Returns the whole text. */
+const char *fy_text_add_tuple(fy_text *self, int count, const int64_t *items);
+
+/* A tuple for a message, which lasts until the end of the block. */
+#define FY_TUPLE(count, items) fy_text_add_tuple(&FY_FIXED_TEXT(), (count), (items))
 
 void fy_text_free(fy_text *self);
 

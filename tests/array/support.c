@@ -96,7 +96,7 @@ const char *text_of(const ferry_array *array)
 
 const char *layout_of(const ferry_array *array)
 {
-    static char text[2 * sizeof(fy_tuple_text)];
+    static char text[2048];
     fy_axes axes = {ferry_array_ndim(array), ferry_array_shape(array), ferry_array_strides(array)};
     snprintf(text, sizeof text, "%s %s", FY_SHAPE_OF(axes), FY_STRIDES_OF(axes));
     return text;

@@ -85,7 +85,7 @@ static bool feed_index(const char *input, size_t size)
 static bool use_signature(ferry_status status, fy_signature *signature)
 {
     if (accepted(status)) {
-        fy_phrase phrase = {0};
+        fy_text phrase = FY_FIXED_TEXT();
         fy_signature_describe(signature, &phrase);
         PROMISE(!fy_signature_is_complete(signature) || fy_signature_refines(signature, signature));
     }

@@ -46,7 +46,7 @@ static const char small_export[] = "ferry-kernels 1\n"
                                    "max_registers 32\ncarveout 5\nraise 1 1:E 0: 1:f 1:p 7\n"
                                    "ptx 7:a\nend\nb\nkernel 1:g 0: 1:g\nptx 1:c\nend\n";
 
-static ferry_status read_notation(fy_span text, fy_phrase *phrase)
+static ferry_status read_notation(fy_span text, fy_text *phrase)
 {
     AUTO_SIGNATURE fy_signature signature = {0};
     FERRY_TRY(fy_signature_parse(&signature, text));
@@ -55,7 +55,7 @@ static ferry_status read_notation(fy_span text, fy_phrase *phrase)
     return FERRY_OK;
 }
 
-static ferry_status read_mangled(fy_span text, fy_phrase *phrase)
+static ferry_status read_mangled(fy_span text, fy_text *phrase)
 {
     AUTO_SIGNATURE fy_signature signature = {0};
     fy_mangled name = fy_mangled_split(text);
@@ -65,33 +65,33 @@ static ferry_status read_mangled(fy_span text, fy_phrase *phrase)
     return FERRY_OK;
 }
 
-static ferry_status read_export(fy_span text, fy_phrase *phrase)
+static ferry_status read_export(fy_span text, fy_text *phrase)
 {
     fy_span rest;
     FERRY_TRY(fy_archive_open(text, &rest));
     fy_span lines;
     fy_line line;
     while (fy_archive_take_kernel(&rest, &lines, &line)) {
-        fy_phrase_add(phrase, "%.*s:", FY_SPAN_EXCERPT(line.texts[0]));
+        fy_text_format(phrase, "%.*s:", FY_SPAN_EXCERPT(line.texts[0]));
         while (fy_archive_take(&lines, FY_PTX_LINE, &line))
-            fy_phrase_add(phrase, "%.*s;", FY_SPAN_EXCERPT(line.texts[0]));
+            fy_text_format(phrase, "%.*s;", FY_SPAN_EXCERPT(line.texts[0]));
     }
     ck_assert_uint_eq(rest.size, 0);
     return FERRY_OK;
 }
 
-typedef ferry_status reader(fy_span text, fy_phrase *phrase);
+typedef ferry_status reader(fy_span text, fy_text *phrase);
 
 static void check_reading(reader *read, const char *text, const char *expected)
 {
-    fy_phrase phrase = {0};
+    fy_text phrase = FY_FIXED_TEXT();
     CK_OK(read(fy_span_of(text), &phrase));
-    ck_assert_str_eq(phrase.text, expected);
+    ck_assert_str_eq(phrase.data, expected);
 }
 
 static void check_refusal(reader *read, const char *text, const char *message)
 {
-    fy_phrase phrase = {0};
+    fy_text phrase = FY_FIXED_TEXT();
     CK_FAILS(read(fy_span_of(text), &phrase), FERRY_VALUE_ERROR, message);
 }
 
@@ -183,7 +183,7 @@ TEST(a_damaged_or_later_export_is_refused)
     check_refusal(read_export, "ferry-kernels 1\nkernel 99999999999:", "malformed");
     check_refusal(read_export, "ferry-kernels 1\nend\nend\n", "follows its end");
     for (size_t size = 0; size < sizeof small_export - 2; size++) {
-        fy_phrase phrase = {0};
+        fy_text phrase = FY_FIXED_TEXT();
         CK_FAILS(read_export((fy_span){small_export, size}, &phrase), FERRY_VALUE_ERROR, "damaged");
     }
 }
@@ -200,7 +200,7 @@ static void read_mutants(reader *read, const char *text, uint64_t *random)
             uint64_t bits = test_random(random);
             mutant[(bits >> 32) % size] = (char)(bits & 256 ? text[bits % length] : (char)bits);
         }
-        fy_phrase phrase = {0};
+        fy_text phrase = FY_FIXED_TEXT();
         ferry_status status = read((fy_span){mutant, size}, &phrase);
         if (status != FERRY_OK && status != FERRY_VALUE_ERROR && status != FERRY_TYPE_ERROR)
             ck_abort_msg("%.*s: %s", (int)size, mutant, ferry_last_error());

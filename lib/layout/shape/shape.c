@@ -1,21 +1,9 @@
 #include "layout/shape/shape.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-
-const char *fy_format_tuple(fy_tuple_text *buffer, int count, const int64_t *items)
-{
-    char *at = buffer->text, *end = at + sizeof buffer->text;
-    *at++ = '(';
-    for (int i = 0; i < count; i++)
-        at += snprintf(at, (size_t)(end - at), "%s%" PRId64, i > 0 ? ", " : "", items[i]);
-    snprintf(at, (size_t)(end - at), count == 1 ? ",)" : ")");
-    return buffer->text;
-}
 
 void fy_layout_set(fy_layout *self, fy_axes axes)
 {

@@ -4,6 +4,8 @@
 
 #include <ferry/array.h>
 
+#include "base/text.h"
+
 /* Someone else's shape and strides. Unless a function checks them, they have been checked. */
 typedef struct fy_axes {
     int ndim;
@@ -106,14 +108,7 @@ void fy_layout_core(fy_axes axes, fy_layout *out);
 
 fy_reach fy_axes_reach(fy_axes axes, size_t itemsize);
 
-/* A tuple's text for a message, which lasts until the end of the block. */
-typedef struct fy_tuple_text {
-    char text[FERRY_MAX_NDIM * 22 + 4];
-} fy_tuple_text;
-
-const char *fy_format_tuple(fy_tuple_text *buffer, int count, const int64_t *items);
-
-#define FY_TUPLE(count, items) fy_format_tuple(&(fy_tuple_text){{0}}, (count), (items))
+/* For messages, as FY_TUPLE is. */
 #define FY_SHAPE_OF(axes) FY_TUPLE((axes).ndim, (axes).shape)
 #define FY_STRIDES_OF(axes) FY_TUPLE((axes).ndim, (axes).strides)
 
