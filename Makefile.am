@@ -49,6 +49,7 @@ include lib/layout/local.mk
 include lib/ptx/local.mk
 include lib/backend/local.mk
 include lib/backend/cpu/local.mk
+include lib/backend/cuda/kernels/images.mk
 include lib/backend/cuda/local.mk
 include lib/backend/cuda/kernels/local.mk
 include lib/driver/local.mk

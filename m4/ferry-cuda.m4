@@ -1,5 +1,6 @@
-# FERRY_CUDA: finds the CUDA Toolkit, and offers --with-cuda[=DIR]. Sets NVCC, CUDA_HOME and
-# CUDA_CFLAGS, the conditional HAVE_CUDA and the macro FY_HAVE_CUDA. Nothing of it is linked.
+# FERRY_CUDA: finds the CUDA Toolkit, and offers --with-cuda[=DIR]. Sets NVCC, CUDA_HOME,
+# CUDA_CFLAGS and CUDA_ARCHITECTURES, the conditional HAVE_CUDA and the macro FY_HAVE_CUDA. Nothing
+# of it is linked.
 AC_DEFUN([FERRY_CUDA], [
   AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
@@ -7,6 +8,7 @@ AC_DEFUN([FERRY_CUDA], [
     [], [with_cuda=auto])
   AC_ARG_VAR([NVCC], [the CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [extra flags for the CUDA compiler])
+  AC_ARG_VAR([CUDA_ARCHITECTURES], [the GPUs that get machine code, such as '89 120'])
 
   have_cuda=no
   cuda_problem="configured with --without-cuda"
@@ -21,6 +23,7 @@ AC_DEFUN([FERRY_CUDA], [
   AS_IF([test "$have_cuda" = yes], [
     ferry_backends="cuda (toolkit in $CUDA_HOME) and cpu"
     AC_DEFINE([FY_HAVE_CUDA], [1], [Define to 1 to build the CUDA back end.])
+    _FERRY_CUDA_ARCHITECTURES
   ], [
     AS_CASE([$with_cuda], [no|auto], [], [AC_MSG_ERROR([no usable CUDA Toolkit: $cuda_problem])])
     ferry_backends="cpu alone ($cuda_problem)"
@@ -51,4 +54,14 @@ typedef char recent_enough[CUDA_VERSION >= 12000 ? 1 : -1];]])],
     [have_cuda=yes], [cuda_problem="$NVCC has no cuda.h of CUDA 12 or later"])
   CPPFLAGS=$cuda_saved_CPPFLAGS
   AC_MSG_RESULT([$have_cuda])
+])
+
+# Turing, Ampere (whose code Ada runs too), Hopper and both Blackwells, as far as nvcc knows them.
+AC_DEFUN([_FERRY_CUDA_ARCHITECTURES], [
+  AC_MSG_CHECKING([which GPUs get machine code])
+  AS_IF([test "${CUDA_ARCHITECTURES+set}" != set], [
+    CUDA_ARCHITECTURES=`$NVCC --list-gpu-code | sed -En 's/^sm_(75|80|90|100|120)$/\1/p' | xargs`
+  ])
+  AC_MSG_RESULT([${CUDA_ARCHITECTURES:-none}])
+  rm -f cuda-architectures # the choice that make remembers
 ])

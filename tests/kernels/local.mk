@@ -6,3 +6,4 @@ tests_kernels_strided_SOURCES += tests/kernels/layouts.c
 if HAVE_CUDA
 tests_kernels_strided_SOURCES += tests/kernels/interpreted.c
 endif
+check_scripts += tests/kernels/architectures.sh
