@@ -7,11 +7,12 @@ cuda_images =
 # remembered until the next clean or configure, so that `make install` does not undo it.
 CUDA_ARCHITECTURES = $(shell cat cuda-architectures 2>/dev/null || echo @CUDA_ARCHITECTURES@)
 
+.PHONY: compare-cuda-architectures
+
 if HAVE_CUDA
 nodist_lib_libinternal_la_SOURCES += $(cuda_images)
 CLEANFILES += $(cuda_images) $(cuda_images:.image.c=.fatbin) cuda-architectures
 
-.PHONY: compare-cuda-architectures
 cuda-architectures: compare-cuda-architectures
 	@wanted='$(strip $(CUDA_ARCHITECTURES))' && \
 	{ test -f $@ && test "`cat $@`" = "$$wanted" || echo "$$wanted" >$@; }
