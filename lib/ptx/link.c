@@ -19,14 +19,17 @@ static bool has_memory(const fy_ptx_symbol *symbol)
 static ferry_status check_symbols(fy_ptx_program *program)
 {
     size_t variables = 0;
+    size_t const_end = 0; /* with the padding for alignment, which counts on a GPU too */
     for (size_t i = 0; i < program->symbols.count; i++) {
         const fy_ptx_symbol *symbol = &program->symbols.items[i];
         if (!symbol->defined && symbol->first_use.unit && symbol->space != FY_PTX_SHARED)
             return FY_FAIL(FERRY_LINKER_ERROR, "%s, line %u: undefined reference to '%s'",
                            symbol->first_use.unit->name, symbol->first_use.line, symbol->name);
-        if (symbol->defined && symbol->space == FY_PTX_CONST)
+        if (symbol->defined && symbol->space == FY_PTX_CONST) {
             program->const_bytes += symbol->size;
-        if (program->const_bytes > MAX_CONST_BYTES)
+            const_end = fy_round_up(const_end, symbol->alignment) + symbol->size;
+        }
+        if (const_end > MAX_CONST_BYTES)
             return FY_FAIL(FERRY_LINKER_ERROR,
                            "%s, line %u: '%s' takes constant memory over its %d bytes",
                            symbol->definition.unit->name, symbol->definition.line, symbol->name,

@@ -114,6 +114,10 @@ static void free_unit(fy_ptx_unit *unit)
     for (size_t i = 0; i < unit->files.count; i++)
         free(unit->files.items[i].name);
     free(unit->files.items);
+    for (size_t i = 0; i < unit->strings.count; i++)
+        free(unit->strings.items[i]);
+    free(unit->strings.items);
+    free(unit->locations.items);
     free(unit->name);
 }
 

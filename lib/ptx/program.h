@@ -82,14 +82,24 @@ typedef struct fy_ptx_instruction {
     bool guard_negated;
     uint32_t rank; /* of two paths in a function, the one at the lower rank is behind */
     uint32_t line;
-    uint32_t source_file; /* from .loc */
-    uint32_t source_line;
+    uint32_t location; /* 1 + an index in the unit's `locations`, or 0 */
 } fy_ptx_instruction;
 
 typedef struct fy_ptx_file {
     uint32_t number;
     char *name;
 } fy_ptx_file;
+
+typedef struct fy_ptx_position {
+    uint32_t file, line, column;
+} fy_ptx_position;
+
+/* One .loc: where in the source the instructions after it come from. */
+typedef struct fy_ptx_location {
+    fy_ptx_position position;
+    fy_ptx_position inlined_at; /* the call, or zeros */
+    uint32_t function;          /* that was inlined: 1 + an index in the unit's `strings`, or 0 */
+} fy_ptx_location;
 
 /* One PTX text. */
 typedef struct fy_ptx_unit {
@@ -98,6 +108,8 @@ typedef struct fy_ptx_unit {
     bool debug;
     bool built_in;
     FY_PTX_LIST(fy_ptx_file) files;
+    FY_PTX_LIST(fy_ptx_location) locations;
+    FY_PTX_LIST(char *) strings; /* NULL for one that the text never defines */
 } fy_ptx_unit;
 
 typedef struct fy_ptx_function {

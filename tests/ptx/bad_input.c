@@ -50,6 +50,7 @@ static const refusal malformed[] = {
     {HEADER ".global .u32 g;\n.global .u32 g;", "line 3: 'g' is defined twice"},
     {HEADER ".global .u32 g;\n.func g() {}", "line 3: 'g' was declared as something else"},
     {HEADER ".const .b8 c[65537];", "line 2: 'c' takes constant memory over its 65536 bytes"},
+    {HEADER ".const .align 32768 .b8 a[16800], b[16800], c[16800];", "'c' takes constant memory"},
     {HEADER ".reg .b32 r;", "line 2: 'r' must be declared in a function"},
 };
 

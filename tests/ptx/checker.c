@@ -67,7 +67,7 @@ TEST(a_fault_names_the_kernel_thread_block_address_and_lines)
     ck_assert_str_eq(
         ferry_last_error(),
         "kernel 'k', thread (3, 7, 0) of block (0, 0, 2): a write of 4 bytes at address "
-        "0x8 is outside every allocation (b.py:41; test.ptx, line 5: st.global.u32)");
+        "0x8 is outside every allocation (b.py:41, from a.py:9; test.ptx, line 5: st.global.u32)");
 }
 
 TEST(a_program_runs_again_after_a_fault)

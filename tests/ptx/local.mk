@@ -10,4 +10,5 @@ tests_ptx_interpreter_SOURCES += tests/ptx/rig.c
 tests_ptx_interpreter_SOURCES += tests/ptx/rig.h
 tests_ptx_interpreter_SOURCES += tests/ptx/rounding.c
 tests_ptx_interpreter_SOURCES += tests/ptx/sampler.h
+tests_ptx_interpreter_SOURCES += tests/ptx/source.c
 tests_ptx_interpreter_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc

@@ -49,21 +49,6 @@ static ferry_status parse_attribute(fy_ptx_parser *parser)
     return FY_PTX_UNEXPECTED(parser, "'{'");
 }
 
-static ferry_status parse_location(fy_ptx_parser *parser)
-{
-    uint32_t line = fy_ptx_line(parser);
-    uint64_t numbers[3];
-    for (size_t i = 0; i < FY_COUNT(numbers); i++)
-        FERRY_TRY(fy_ptx_parse_count(parser, UINT32_MAX, &numbers[i]));
-    parser->source_file = (uint32_t)numbers[0];
-    parser->source_line = (uint32_t)numbers[1];
-    /* The rest says where the code was inlined. */
-    if (fy_ptx_at(parser, ","))
-        while (parser->lexer.token.length && fy_ptx_line(parser) == line)
-            fy_ptx_take(&parser->lexer);
-    return FERRY_OK;
-}
-
 static ferry_status parse_label(fy_ptx_parser *parser, fy_ptx_token name)
 {
     fy_ptx_function *function = parser->function;
@@ -113,15 +98,14 @@ static ferry_status add_instruction(fy_ptx_parser *parser, fy_ptx_instruction in
     FERRY_TRY(fy_ptx_parse_operands(parser, instruction.form));
     instruction.operand_count = (uint32_t)function->operands.count - instruction.first_operand;
     instruction.line = mnemonic.line;
-    instruction.source_file = parser->source_file;
-    instruction.source_line = parser->source_line;
+    instruction.location = parser->location;
     return FY_PTX_APPEND(function->code, instruction);
 }
 
 static ferry_status parse_statement(fy_ptx_parser *parser)
 {
     if (fy_ptx_accept(parser, ".loc"))
-        return parse_location(parser);
+        return fy_ptx_parse_location(parser);
     if (fy_ptx_accept(parser, ".pragma"))
         return fy_ptx_skip_statement(parser);
     if (fy_ptx_accept(parser, ".file"))
@@ -199,7 +183,7 @@ ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage
                                           .local_alignment = 16,
                                           .max_threads = FY_PTX_MAX_BLOCK_THREADS,
                                           .is_kernel = fy_ptx_token_is(&directive, ".entry")};
-    parser->source_line = 0;
+    parser->location = 0;
     uint32_t symbol;
     bool prevails = false;
     FERRY_TRY(declare_name(parser, linkage, &symbol));

@@ -39,37 +39,6 @@ static ferry_status parse_header(fy_ptx_parser *parser)
     return fy_ptx_expect(parser, "64");
 }
 
-ferry_status fy_ptx_parse_file(fy_ptx_parser *parser)
-{
-    uint64_t number;
-    FERRY_TRY(fy_ptx_parse_count(parser, UINT32_MAX, &number));
-    if (parser->lexer.token.kind != FY_PTX_STRING)
-        return FY_PTX_UNEXPECTED(parser, "a file's name");
-    fy_ptx_token name = fy_ptx_take(&parser->lexer);
-    while (fy_ptx_accept(parser, ",")) {
-        uint64_t time_or_size;
-        FERRY_TRY(fy_ptx_parse_count(parser, UINT64_MAX, &time_or_size));
-    }
-    FY_AUTO_FREE char *copy = fy_strndup(name.text + 1, name.length - 2);
-    if (!copy)
-        return FERRY_MEMORY_ERROR;
-    FERRY_TRY(FY_PTX_APPEND(parser->unit->files, (fy_ptx_file){(uint32_t)number, copy}));
-    copy = NULL;
-    return FERRY_OK;
-}
-
-/* Sections hold DWARF for debuggers. */
-static ferry_status skip_section(fy_ptx_parser *parser)
-{
-    if (parser->lexer.token.kind != FY_PTX_DIRECTIVE)
-        return FY_PTX_UNEXPECTED(parser, "a section's name");
-    fy_ptx_take(&parser->lexer);
-    FERRY_TRY(fy_ptx_expect(parser, "{"));
-    while (parser->lexer.token.length && !fy_ptx_at(parser, "}"))
-        fy_ptx_take(&parser->lexer);
-    return fy_ptx_expect(parser, "}");
-}
-
 static fy_ptx_linkage parse_linkage(fy_ptx_parser *parser)
 {
     static const char *const directives[] = {[FY_PTX_VISIBLE] = ".visible",
@@ -87,7 +56,7 @@ static ferry_status parse_declaration(fy_ptx_parser *parser)
     if (fy_ptx_accept(parser, ".file"))
         return fy_ptx_parse_file(parser);
     if (fy_ptx_accept(parser, ".section"))
-        return skip_section(parser);
+        return fy_ptx_parse_section(parser);
     if (fy_ptx_accept(parser, ".pragma"))
         return fy_ptx_skip_statement(parser);
     if (fy_ptx_at(parser, ".alias") || fy_ptx_at(parser, ".tex"))
@@ -109,6 +78,7 @@ ferry_status fy_ptx_parse(fy_ptx_program *program, fy_ptx_unit *unit, const char
         status = parse_declaration(&parser);
     fy_ptx_function_free(parser.function);
     fy_ptx_table_free(&parser.names);
+    fy_ptx_table_free(&parser.string_labels);
     free(parser.bindings.items);
     free(parser.jumps.items);
     return status;

@@ -55,8 +55,8 @@ typedef struct fy_ptx_parser {
     fy_ptx_scope scopes[FY_PTX_MAX_NESTING];
     unsigned depth; /* 0 outside functions */
     uint32_t range_count;
-    uint32_t source_file;
-    uint32_t source_line;
+    uint32_t location;          /* for the next instruction */
+    fy_ptx_table string_labels; /* to 1 + an index in the unit's `strings` */
 } fy_ptx_parser;
 
 typedef enum fy_ptx_linkage {
@@ -173,10 +173,15 @@ FERRY_CHECKED ferry_status fy_ptx_parse_initializer(fy_ptx_parser *parser,
                                                     fy_ptx_variable *variable,
                                                     fy_ptx_symbol *symbol);
 
+/* The source's files and lines (locations.c). Each starts after its directive. */
+
+FERRY_CHECKED ferry_status fy_ptx_parse_file(fy_ptx_parser *parser);
+FERRY_CHECKED ferry_status fy_ptx_parse_location(fy_ptx_parser *parser);
+FERRY_CHECKED ferry_status fy_ptx_parse_section(fy_ptx_parser *parser);
+
 /* Code (functions.c, operands.c, contract.c, order.c). */
 
 FERRY_CHECKED ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage);
-FERRY_CHECKED ferry_status fy_ptx_parse_file(fy_ptx_parser *parser);
 
 /* Fuses the multiplications and additions that the GPU's assembler would. */
 FERRY_CHECKED ferry_status fy_ptx_contract(fy_ptx_program *program, fy_ptx_function *function);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "ptx/run/machine.h"
+#include "ptx/source.h"
 
 /* Whether this is the launch's first failure, whose message the caller then writes. */
 static bool claim(fy_ptx_worker *worker, ferry_status status)
@@ -22,14 +23,6 @@ void fy_ptx_fail_for_memory(fy_ptx_worker *worker)
                        worker->grid->entry->kernel.name);
 }
 
-static const char *file_name(const fy_ptx_unit *unit, uint32_t number)
-{
-    for (size_t i = 0; i < unit->files.count; i++)
-        if (unit->files.items[i].number == number)
-            return unit->files.items[i].name;
-    return NULL;
-}
-
 static void report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
                    const fy_ptx_instruction *instruction, const char *cause)
 {
@@ -39,17 +32,19 @@ static void report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
         return;
     for (; frame->function->unit->built_in; frame = frame->caller)
         instruction = frame->call;
-    const fy_ptx_unit *unit = frame->function->unit;
-    const char *file = instruction->source_line ? file_name(unit, instruction->source_file) : NULL;
-    char source[600] = "";
-    if (file)
-        (void)snprintf(source, sizeof source, "%.500s:%u; ", file, instruction->source_line);
+    const fy_ptx_entry_point *entry = block->grid->entry;
+    fy_text kernel = FY_FIXED_TEXT();
+    fy_text source = FY_FIXED_TEXT();
+    fy_ptx_add_plain_name(&kernel, entry->kernel.name);
+    fy_ptx_add_source(&source, entry->program, frame->function, instruction);
+    for (const fy_ptx_frame *callee = frame; callee->caller; callee = callee->caller)
+        fy_ptx_add_source(&source, entry->program, callee->caller->function, callee->call);
     (void)snprintf(block->grid->message, FY_MESSAGE_SIZE,
                    "kernel '%.1000s', thread (%u, %u, %u) of block (%u, %u, %u): %.4000s "
-                   "(%s%.500s, line %u: %.100s)",
-                   block->grid->entry->kernel.name, warp->thread[0][lane], warp->thread[1][lane],
-                   warp->thread[2][lane], block->position[0], block->position[1],
-                   block->position[2], cause, source, unit->name, instruction->line,
+                   "(%.1000s%s%.500s, line %u: %.100s)",
+                   kernel.data, warp->thread[0][lane], warp->thread[1][lane], warp->thread[2][lane],
+                   block->position[0], block->position[1], block->position[2], cause, source.data,
+                   source.length ? "; " : "", frame->function->unit->name, instruction->line,
                    instruction->form->mnemonic);
 }
 
