@@ -76,14 +76,32 @@ TEST(broken_ptx_gives_the_log)
     ck_assert_ptr_null(module);
 }
 
-TEST(ptx_newer_than_the_driver_gives_both_versions)
+#define LABELLED(version) "// .version\n.version " version "\n.target sm_75\n.address_size 64\n"
+
+TEST(ptx_that_is_only_labelled_newer_than_the_driver_loads)
+{
+    FERRY_AUTO ferry_module *module = NULL;
+    CK_OK(ferry_create_module_ptx(NULL, LABELLED("19.9") ".visible .entry k() { ret; }", &module));
+    ck_assert_str_eq(ferry_module_kernel_name(module, 0), "k");
+
+    FERRY_AUTO ferry_linker *linker = NULL;
+    FERRY_AUTO ferry_module *linked = NULL;
+    CK_OK(ferry_linker_create(NULL, 0, 0, &linker));
+    CK_OK(ferry_linker_add_ptx(
+        linker, LABELLED("19.8") ".extern .func f();\n.visible .entry k() { call f; ret; }", "k"));
+    CK_OK(ferry_linker_add_ptx(linker, LABELLED("19.9") ".visible .func f() { ret; }", "f"));
+    CK_OK(ferry_linker_complete(linker, &linked));
+    ck_assert_str_eq(ferry_module_kernel_name(linked, 0), "k");
+}
+
+TEST(ptx_that_is_really_newer_than_the_driver_gives_both_versions)
 {
     if (!test_on_gpu())
-        test_skip("the interpreter judges PTX by its instructions");
+        test_skip("the interpreter ignores the label");
     ferry_module *module = NULL;
-    CK_FAILS(
-        ferry_create_module_ptx(NULL, ".version 19.9\n.target sm_75\n.address_size 64\n", &module),
-        FERRY_LINKER_ERROR, ".version 19.9; current version is");
+    CK_FAILS(ferry_create_module_ptx(NULL, LABELLED("19.9") ".entry k() { novel; }", &module),
+             FERRY_LINKER_ERROR, " and was given 19.9");
+    ck_assert_ptr_nonnull(strstr(ferry_last_error(), "novel"));
 }
 
 TEST(too_much_text_is_refused_unread)

@@ -1,8 +1,10 @@
 /* The driver's compiler and linker. */
 #include <elf.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "backend/cuda/program.h"
+#include "base/alloc.h"
 
 enum {
     MAX_OPTIONS = 6
@@ -94,14 +96,91 @@ static ferry_status load(fy_cuda_context *native, const fy_link *link, CUmodule 
     return status;
 }
 
-/* The driver's log has the line of an error, and both versions when PTX is too new for it. */
+/* The two PTX versions in the driver's complaint that a text is too new for it. */
+typedef struct versions {
+    char label[8], latest[8];
+} versions;
+
+static bool read_versions(const char *log, versions *out)
+{
+    const char *complaint = strstr(log, "Unsupported .version ");
+    return complaint &&
+           sscanf(complaint, "Unsupported .version %7[0-9.]; current version is '%7[0-9.]'",
+                  out->label, out->latest) == 2 &&
+           strlen(out->latest) <= strlen(out->label) && strcmp(out->label, out->latest) != 0;
+}
+
+/* Whether the text had the label. Its length stays, and so do the columns in a later log. */
+static bool relabel(char *text, const versions *found)
+{
+    bool changed = false;
+    size_t length = strlen(found->label);
+    while ((text = strstr(text, ".version"))) {
+        text += strlen(".version");
+        text += strspn(text, " \t");
+        if (strspn(text, "0123456789.") == length && strncmp(text, found->label, length) == 0) {
+            memset(text, ' ', length);
+            memcpy(text, found->latest, strlen(found->latest));
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+/*
+ * A compiler labels PTX with its own version, whatever the code uses. So after the driver has
+ * refused a label, the inputs that have it get the driver's, and are judged by their instructions.
+ * `inputs` are copies of the link's.
+ */
+static ferry_status load_relabelled(fy_cuda_context *native, fy_link link, fy_code *inputs,
+                                    versions found, CUmodule *out)
+{
+    ferry_status status = FERRY_CUDA_API_ERROR;
+    link.inputs = inputs;
+    do {
+        bool changed = false;
+        for (fy_code *code = inputs; code < inputs + link.count; code++)
+            changed |= code->kind == FERRY_CODE_PTX && relabel(code->data, &found);
+        if (!changed)
+            break;
+        memset(link.error_log, 0, FY_LOG_SIZE);
+        status = load(native, &link, out);
+    } while (status == FERRY_CUDA_API_ERROR && read_versions(link.error_log, &found));
+    return status;
+}
+
+static ferry_status load_copies(fy_cuda_context *native, const fy_link *link, versions found,
+                                CUmodule *out)
+{
+    FY_AUTO_FREE fy_code *inputs = fy_calloc(link->count, sizeof *inputs);
+    ferry_status status = inputs ? FERRY_OK : FERRY_MEMORY_ERROR;
+    size_t count = 0;
+    for (; count < link->count && status == FERRY_OK; count++) {
+        inputs[count] = link->inputs[count];
+        inputs[count].data = fy_strndup(inputs[count].data, inputs[count].size);
+        status = inputs[count].data ? FERRY_OK : FERRY_MEMORY_ERROR;
+    }
+    if (status == FERRY_OK)
+        status = load_relabelled(native, *link, inputs, found, out);
+    while (count > 0)
+        free(inputs[--count].data);
+    return status;
+}
+
 ferry_status fy_cuda_link(fy_cuda_context *native, const fy_link *link, CUmodule *out)
 {
     ferry_status status = load(native, link, out);
+    versions found;
+    char note[96] = "";
+    if (status == FERRY_CUDA_API_ERROR && read_versions(link->error_log, &found)) {
+        (void)snprintf(note, sizeof note, ", which reads PTX %s and was given %s", found.latest,
+                       found.label);
+        status = load_copies(native, link, found, out);
+    }
     if (status != FERRY_CUDA_API_ERROR || atomic_load(&native->fault) != CUDA_SUCCESS)
         return status;
-    return FY_FAIL(FERRY_LINKER_ERROR, "%s%s does not load on this CUDA %d.%d driver: %s%s%s",
+    return FY_FAIL(FERRY_LINKER_ERROR, "%s%s does not load on this CUDA %d.%d driver%s: %s%s%s",
                    link->inputs->name, link->count > 1 ? ", with the other inputs," : "",
-                   fy_cuda.version / 1000, fy_cuda.version % 1000 / 10, fy_cause(),
+                   fy_cuda.version / 1000, fy_cuda.version % 1000 / 10, note, fy_cause(),
                    *link->error_log ? "\n" : "", link->error_log);
 }
