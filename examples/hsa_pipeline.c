@@ -51,8 +51,5 @@ static ferry_status run(void)
 
 int main(void)
 {
-    if (run() == FERRY_OK)
-        return 0;
-    fprintf(stderr, "%s\n", ferry_last_error());
-    return 1;
+    return ferry_report(run());
 }

@@ -1,5 +1,4 @@
-/* An image goes through pinned memory and a stream to the device, is averaged there, and returns.
- */
+/* An image goes through pinned memory and a stream to the device, is averaged, and returns. */
 #include <assert.h>
 #include <ferry.h>
 #include <math.h>
@@ -24,7 +23,7 @@ static ferry_status run(void)
     FERRY_TRY(ferry_stream_create(NULL, 0, &stream));
     FERRY_TRY(ferry_pinned_array(FERRY_SHAPE(256, 256, 3), ferry_uint8, NULL, 0, &image));
     FERRY_TRY(ferry_pinned_array_like(image, &back));
-    FERRY_TRY(ferry_upload(FERRY_C_ARRAY((double[]){0}), stream, &d_mean));
+    FERRY_TRY(ferry_device_zeros(FERRY_SHAPE(1), ferry_float64, stream, &d_mean));
     double expected = paint(image);
 
     /* None of these waits. The release takes effect once the stream has passed the download. */
@@ -45,8 +44,5 @@ static ferry_status run(void)
 
 int main(void)
 {
-    if (run() == FERRY_OK)
-        return 0;
-    fprintf(stderr, "%s\n", ferry_last_error());
-    return 1;
+    return ferry_report(run());
 }

@@ -4,7 +4,6 @@
  *
  *     mpicc examples/jacobi_mpi.c $(pkg-config --cflags --libs ferry) && mpirun -n 2 ./a.out
  */
-#include <assert.h>
 #include <ferry.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -20,15 +19,14 @@ static ferry_status exchange(ferry_array *u, int column, int to, int halo, int f
 {
     double outgoing[ROWS], incoming[ROWS];
     FERRY_AUTO ferry_array *edge = NULL, *received = NULL;
-    FERRY_TRY(ferry_array_getitem(u, FERRY_KEY(FERRY_ALL, FERRY_INDEX(column)), &edge));
+    FERRY_TRY(ferry_array_getslice(u, FERRY_TEXT_KEY(":, {}", column), &edge));
     FERRY_TRY(ferry_download(edge, outgoing, sizeof outgoing, NULL));
     MPI_Sendrecv(outgoing, ROWS, MPI_DOUBLE, to, 0, incoming, ROWS, MPI_DOUBLE, from, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (from == MPI_PROC_NULL)
         return FERRY_OK;
     FERRY_TRY(ferry_array_wrap(FERRY_C_ARRAY(incoming), NULL, 0, &received));
-    return ferry_array_setitem(u, FERRY_KEY(FERRY_ALL, FERRY_INDEX(halo)), FERRY_VALUE(received),
-                               NULL);
+    return ferry_array_setslice(u, FERRY_TEXT_KEY(":, {}", halo), FERRY_VALUE(received), NULL);
 }
 
 static ferry_status solve(const ferry_array *start, int left, int right, ferry_array **out)
@@ -56,22 +54,23 @@ static ferry_status run(int rank, int ranks)
     FERRY_TRY(ferry_get_device_count(&devices));
     FERRY_TRY(ferry_select_device(rank % devices));
 
-    FERRY_AUTO ferry_array *grid = NULL, *strip = NULL, *whole = NULL, *mine = NULL, *wanted = NULL;
+    FERRY_AUTO ferry_array *grid = NULL, *strip = NULL, *mine = NULL, *wanted = NULL;
     FERRY_TRY(ferry_zeros(FERRY_SHAPE(ROWS, ranks * WIDTH + 2), ferry_float64, &grid));
-    FERRY_TRY(ferry_array_setitem(grid, FERRY_KEY(FERRY_INDEX(0)), FERRY_VALUE(100), NULL));
-    FERRY_TRY(
-        ferry_array_setitem(grid, FERRY_KEY(FERRY_ALL, FERRY_INDEX(0)), FERRY_VALUE(50), NULL));
-    const ferry_key columns[] = {FERRY_ALL, FERRY_RANGE(rank * WIDTH, (rank + 1) * WIDTH + 2)};
-    FERRY_TRY(ferry_array_getitem(grid, 2, columns, &strip));
+    FERRY_TRY(ferry_array_setslice(grid, FERRY_TEXT_KEY("0"), FERRY_VALUE(100), NULL));
+    FERRY_TRY(ferry_array_setslice(grid, FERRY_TEXT_KEY(":, 0"), FERRY_VALUE(50), NULL));
+    int first = rank * WIDTH, end = first + WIDTH + 2;
+    FERRY_TRY(ferry_array_getslice(grid, FERRY_TEXT_KEY(":, {}:{}", first, end), &strip));
 
     FERRY_TRY(solve(strip, rank > 0 ? rank - 1 : MPI_PROC_NULL,
                     rank < ranks - 1 ? rank + 1 : MPI_PROC_NULL, &mine));
-    FERRY_TRY(solve(grid, MPI_PROC_NULL, MPI_PROC_NULL, &whole));
+    FERRY_TRY(solve(grid, MPI_PROC_NULL, MPI_PROC_NULL, &wanted));
 
     bool same;
-    FERRY_TRY(ferry_array_getitem(whole, 2, columns, &wanted));
+    FERRY_TRY(FERRY_REPLACE(wanted, ferry_array_getslice, wanted,
+                            FERRY_TEXT_KEY(":, {}:{}", first, end)));
     FERRY_TRY(ferry_array_equal(mine, wanted, &same));
-    assert(same);
+    if (!same)
+        return ferry_set_error(FERRY_RUNTIME_ERROR, "the strip of rank %d is wrong", rank);
     printf("rank %d of %d has the one-rank answer\n", rank, ranks);
     return FERRY_OK;
 }
@@ -82,9 +81,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (run(rank, ranks) != FERRY_OK) {
-        fprintf(stderr, "%s\n", ferry_last_error());
+    if (ferry_report(run(rank, ranks)) != 0)
         MPI_Abort(MPI_COMM_WORLD, 1);
-    }
     return MPI_Finalize();
 }

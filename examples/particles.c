@@ -9,16 +9,15 @@ typedef struct particle {
     float position[3];
 } particle;
 
+static const ferry_field fields[] = {FERRY_FIELD(particle, id), FERRY_FIELD(particle, mass),
+                                     FERRY_SUBARRAY(particle, position, ferry_float32, 3)};
+
 static ferry_status run(void)
 {
     FERRY_AUTO ferry_kernel *push = NULL;
     FERRY_AUTO ferry_dtype *dtype = NULL;
     FERRY_TRY(ferry_kernel_load("examples/particles.ferry", "push", NULL, &push));
-    FERRY_TRY(
-        ferry_dtype_struct(sizeof(particle),
-                           FERRY_FIELDS(FERRY_FIELD(particle, id), FERRY_FIELD(particle, mass),
-                                        FERRY_SUBARRAY(particle, position, ferry_float32, 3)),
-                           &dtype));
+    FERRY_TRY(ferry_dtype_struct(sizeof(particle), 3, fields, &dtype));
 
     particle particles[4];
     for (int i = 0; i < 4; i++)
@@ -44,8 +43,5 @@ static ferry_status run(void)
 
 int main(void)
 {
-    if (run() == FERRY_OK)
-        return 0;
-    fprintf(stderr, "%s\n", ferry_last_error());
-    return 1;
+    return ferry_report(run());
 }

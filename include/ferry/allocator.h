@@ -14,7 +14,8 @@ extern "C" {
 /**
  * The functions of an allocator. Only `memalloc` and `memfree` are required. They are called from
  * any thread with no lock held, and receive `state` and the device in question. ferry keeps pinned
- * and managed memory to itself, as Numba's HostOnlyCUDAMemoryManager does.
+ * and managed memory to itself, as Numba's HostOnlyCUDAMemoryManager does. A function that fails
+ * can say why with ferry_set_error().
  */
 typedef struct ferry_memory_manager {
     int interface_version; /* FERRY_MEMORY_MANAGER_VERSION */

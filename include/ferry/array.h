@@ -186,6 +186,13 @@ FERRY_API size_t ferry_array_offset(const ferry_array *self);
 /** The first element's host address, or NULL if the host cannot reach it. It does not wait. */
 FERRY_API void *ferry_array_data(const ferry_array *self);
 
+/**
+ * The first element's address on the device, for other libraries; NULL for a host array. It does
+ * not wait. As after ferry_device_pointer(), the memory is reused late unless you declare its
+ * streams with ferry_memory_record_stream().
+ */
+FERRY_API void *ferry_array_device_pointer(const ferry_array *self);
+
 #ifdef __cplusplus
 }
 #endif

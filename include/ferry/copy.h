@@ -101,6 +101,15 @@ FERRY_API FERRY_CHECKED ferry_status ferry_array_setitem(ferry_array *self, int 
                                                          const ferry_key *keys, ferry_value value,
                                                          ferry_stream *stream);
 
+/**
+ * The same with Python's text for the key, as ferry_array_getslice() takes it.
+ *
+ *     ferry_array_setslice(d, FERRY_TEXT_KEY(":, {}", column), FERRY_VALUE(1.5), NULL);
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_array_setslice(ferry_array *self, const char *expression,
+                                                          int nvalues, const int64_t *values,
+                                                          ferry_value value, ferry_stream *stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -31,9 +31,11 @@
 #ifdef __GNUC__
 #define FERRY_API __attribute__((visibility("default")))
 #define FERRY_CHECKED __attribute__((warn_unused_result))
+#define FERRY_PRINTF_(format, rest) __attribute__((__format__(__printf__, format, rest)))
 #else
 #define FERRY_API
 #define FERRY_CHECKED
+#define FERRY_PRINTF_(format, rest)
 #endif
 
 #define FERRY_PASTE_(a, b) a##b
@@ -82,6 +84,24 @@ FERRY_API const char *ferry_status_name(ferry_status status);
 /** This thread's latest failure in words, or "". The text lasts until its next failure. */
 FERRY_API const char *ferry_last_error(void);
 
+/**
+ * Python's `raise`, for your own functions and callbacks: sets this thread's message as printf()
+ * would, and returns `status`. The arguments may include ferry_last_error(). A message of 8 KiB or
+ * more is cut.
+ *
+ *     return ferry_set_error(FERRY_VALUE_ERROR, "%d steps are too few", steps);
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_set_error(ferry_status status, const char *format, ...)
+    FERRY_PRINTF_(2, 3);
+
+/**
+ * An exit status for main(): 0 for FERRY_OK, and otherwise 1, after writing the status's name and
+ * ferry_last_error() to stderr.
+ *
+ *     int main(void) { return ferry_report(run()); }
+ */
+FERRY_API int ferry_report(ferry_status status);
+
 /** The version of the library in use, such as "1.0.0". */
 FERRY_API const char *ferry_version(void);
 
@@ -97,6 +117,12 @@ FERRY_API void ferry_release(const void *object);
 /** Releases the object that the pointer variable at `variable` holds, and sets it to NULL. */
 FERRY_API void ferry_clear(void *variable);
 
+/**
+ * Python's `variable = object`: stores a new reference to `object`, which may be NULL, in the
+ * pointer variable at `variable`, and releases what that held.
+ */
+FERRY_API void ferry_replace(void *variable, const void *object);
+
 #ifdef __cplusplus
 }
 #endif
@@ -108,6 +134,27 @@ FERRY_API void ferry_clear(void *variable);
  *     FERRY_AUTO ferry_stream *stream = NULL;
  */
 #define FERRY_AUTO __attribute__((cleanup(ferry_clear), unused))
+
+/**
+ * Python's `variable = function(...)`, for a variable that may hold an object already (GCC and
+ * Clang). It calls the function with the arguments and one more, its `out`, and gives its status.
+ * The old object is released only after a success, so it may be one of the arguments.
+ *
+ *     FERRY_TRY(FERRY_REPLACE(d, ferry_array_index, d, "1:"));
+ */
+#define FERRY_REPLACE(variable, function, ...)                              \
+    ferry_checked_(__extension__({                                          \
+        FERRY_AUTO __typeof__(variable) ferry_result_ = NULL;               \
+        ferry_status ferry_status_ = function(__VA_ARGS__, &ferry_result_); \
+        if (ferry_status_ == FERRY_OK)                                      \
+            ferry_replace(&(variable), ferry_result_);                      \
+        ferry_status_;                                                      \
+    }))
+
+FERRY_CHECKED static inline ferry_status ferry_checked_(ferry_status status)
+{
+    return status;
+}
 #endif
 
 /** Makes a call, and returns its status from the enclosing function if it fails. */

@@ -10,6 +10,9 @@
  *                                     FERRY_SUBARRAY(struct particle, position, ferry_float64, 3),
  *                                     FERRY_FIELD(struct particle, name)),
  *                        &dtype);
+ *
+ * The field macros can also fill a static table, if each dtype is left to FERRY_FIELD() or is named
+ * outright, as above. A table with FERRY_SUBARRAY() must then stand outside any function.
  */
 #ifndef FERRY_DTYPE_H
 #define FERRY_DTYPE_H
@@ -59,6 +62,9 @@ FERRY_API extern const ferry_dtype *const ferry_float64;
 FERRY_API extern const ferry_dtype *const ferry_complex64;
 FERRY_API extern const ferry_dtype *const ferry_complex128;
 FERRY_API extern const ferry_dtype *const ferry_char;
+
+/** Private: the objects that those point to, by which the field macros are constants. */
+FERRY_API extern const struct ferry_dtype_table_ ferry_dtype_table_;
 
 /**
  * One field of a record. `size` is that of the whole field: 0, or checked against `dtype` and
@@ -153,38 +159,74 @@ FERRY_API bool ferry_dtype_equal(const ferry_dtype *self, const ferry_dtype *oth
 
 /* clang-format off */
 
+/* A constant dtype as an address constant, which a variable such as ferry_float32 is not in C. */
+#define FERRY_DTYPE_ROOM_ 256
+#define FERRY_CONSTANT_(name) FERRY_CONSTANT_AT_(FERRY_PLACE_OF_##name##_)
+#define FERRY_CONSTANT_AT_(place) \
+    ((const ferry_dtype *)(const void *)((const char *)&ferry_dtype_table_ + (place) * FERRY_DTYPE_ROOM_))
+enum {
+    FERRY_PLACE_OF_ferry_bool_,
+    FERRY_PLACE_OF_ferry_int8_, FERRY_PLACE_OF_ferry_int16_,
+    FERRY_PLACE_OF_ferry_int32_, FERRY_PLACE_OF_ferry_int64_,
+    FERRY_PLACE_OF_ferry_uint8_, FERRY_PLACE_OF_ferry_uint16_,
+    FERRY_PLACE_OF_ferry_uint32_, FERRY_PLACE_OF_ferry_uint64_,
+    FERRY_PLACE_OF_ferry_float16_, FERRY_PLACE_OF_ferry_bfloat16_,
+    FERRY_PLACE_OF_ferry_float32_, FERRY_PLACE_OF_ferry_float64_,
+    FERRY_PLACE_OF_ferry_complex64_, FERRY_PLACE_OF_ferry_complex128_,
+    FERRY_PLACE_OF_ferry_char_
+};
+
+/* Any dtype expression. One that is just the name of a constant dtype becomes an address constant. */
+#if defined(__GNUC__) && !defined(__cplusplus)
+#define FERRY_IF_NAMED_(text, name) __builtin_strcmp(text, #name) == 0 ? FERRY_CONSTANT_(name) :
+#define FERRY_GIVEN_DTYPE_(dtype) (__extension__(                                       \
+    FERRY_IF_NAMED_(#dtype, ferry_bool) FERRY_IF_NAMED_(#dtype, ferry_char)             \
+    FERRY_IF_NAMED_(#dtype, ferry_int8) FERRY_IF_NAMED_(#dtype, ferry_uint8)            \
+    FERRY_IF_NAMED_(#dtype, ferry_int16) FERRY_IF_NAMED_(#dtype, ferry_uint16)          \
+    FERRY_IF_NAMED_(#dtype, ferry_int32) FERRY_IF_NAMED_(#dtype, ferry_uint32)          \
+    FERRY_IF_NAMED_(#dtype, ferry_int64) FERRY_IF_NAMED_(#dtype, ferry_uint64)          \
+    FERRY_IF_NAMED_(#dtype, ferry_float16) FERRY_IF_NAMED_(#dtype, ferry_bfloat16)      \
+    FERRY_IF_NAMED_(#dtype, ferry_float32) FERRY_IF_NAMED_(#dtype, ferry_float64)       \
+    FERRY_IF_NAMED_(#dtype, ferry_complex64) FERRY_IF_NAMED_(#dtype, ferry_complex128)  \
+    (dtype)))
+#else
+#define FERRY_GIVEN_DTYPE_(dtype) (dtype)
+#endif
+
 /** The dtype of a C variable: a number, or ferry_char for an array of char. NULL for others. */
 #define FERRY_DTYPE_OF(variable)                                                  \
     _Generic(&(variable),                                                         \
         FERRY_DTYPE_CASE_(bool, ferry_bool),                                      \
         FERRY_DTYPE_CASE_(char, ferry_char),                                      \
-        char (*)[]: ferry_char, const char (*)[]: ferry_char,                     \
+        char (*)[]: FERRY_CONSTANT_(ferry_char),                                  \
+        const char (*)[]: FERRY_CONSTANT_(ferry_char),                            \
         FERRY_DTYPE_CASE_(signed char, ferry_int8),                               \
         FERRY_DTYPE_CASE_(unsigned char, ferry_uint8),                            \
-        FERRY_INTEGER_CASES_(short),                                              \
-        FERRY_INTEGER_CASES_(int),                                                \
-        FERRY_INTEGER_CASES_(long),                                               \
-        FERRY_INTEGER_CASES_(long long),                                          \
+        FERRY_INTEGER_CASES_(short, 16),                                          \
+        FERRY_INTEGER_CASES_(int, 32),                                            \
+        FERRY_INTEGER_CASES_(long, 64),                                           \
+        FERRY_INTEGER_CASES_(long long, 64),                                      \
         FERRY_DTYPE_CASE_(float, ferry_float32),                                  \
         FERRY_DTYPE_CASE_(double, ferry_float64),                                 \
         FERRY_DTYPE_CASE_(float _Complex, ferry_complex64),                       \
         FERRY_DTYPE_CASE_(double _Complex, ferry_complex128),                     \
         default: (const ferry_dtype *)NULL)
-#define FERRY_DTYPE_CASE_(type, dtype) type *: (dtype), const type *: (dtype)
-#define FERRY_INTEGER_CASES_(type)                                                \
-    FERRY_DTYPE_CASE_(type, ferry_dtype_number(FERRY_KIND_INT, sizeof(type))),    \
-    FERRY_DTYPE_CASE_(unsigned type, ferry_dtype_number(FERRY_KIND_UINT, sizeof(type)))
+#define FERRY_DTYPE_CASE_(type, name) type *: FERRY_CONSTANT_(name), const type *: FERRY_CONSTANT_(name)
+#define FERRY_INTEGER_CASES_(type, bits) \
+    FERRY_DTYPE_CASE_(type, ferry_int##bits), FERRY_DTYPE_CASE_(unsigned type, ferry_uint##bits)
 
 /** A member of a struct that is a number or an array of char. */
-#define FERRY_FIELD(type, member) FERRY_FIELD_AS(type, member, FERRY_DTYPE_OF(((type *)0)->member))
+#define FERRY_FIELD(type, member) FERRY_FIELD_OF_(type, member, FERRY_DTYPE_OF(((type *)0)->member))
+#define FERRY_FIELD_OF_(type, member, dtype) {#member, dtype, FERRY_EXTENT_(type, member), 0, NULL}
+#define FERRY_EXTENT_(type, member) offsetof(type, member), sizeof(((type *)0)->member)
 
 /** A member of a struct with a given dtype: a nested record, a float16, a datetime64. */
 #define FERRY_FIELD_AS(type, member, dtype) \
-    {#member, (dtype), offsetof(type, member), sizeof(((type *)0)->member), 0, NULL}
+    {#member, FERRY_GIVEN_DTYPE_(dtype), FERRY_EXTENT_(type, member), 0, NULL}
 
 /** A member of a struct that is an array: its elements' dtype, then its shape. */
 #define FERRY_SUBARRAY(type, member, dtype, ...) \
-    {#member, (dtype), offsetof(type, member), sizeof(((type *)0)->member), FERRY_SHAPE(__VA_ARGS__)}
+    {#member, FERRY_GIVEN_DTYPE_(dtype), FERRY_EXTENT_(type, member), FERRY_SHAPE(__VA_ARGS__)}
 
 /* clang-format on */
 

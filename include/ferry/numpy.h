@@ -9,14 +9,46 @@
 #include <stdio.h>
 
 #include <ferry/array.h>
+#include <ferry/value.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/** The flag of ferry_linspace() that leaves `stop` out: NumPy's `endpoint=False`. */
+enum {
+    FERRY_NO_ENDPOINT = 1 << 24
+};
+
 /** A plain host array of zeros, in C order. */
 FERRY_API FERRY_CHECKED ferry_status ferry_zeros(int ndim, const int64_t *shape,
                                                  const ferry_dtype *dtype, ferry_array **out);
+
+/** The same with ones. It fails as ferry_full() does. */
+FERRY_API FERRY_CHECKED ferry_status ferry_ones(int ndim, const int64_t *shape,
+                                                const ferry_dtype *dtype, ferry_array **out);
+
+/** The same with `value`, which is converted or broadcast as by ferry_array_fill(). */
+FERRY_API FERRY_CHECKED ferry_status ferry_full(int ndim, const int64_t *shape, ferry_value value,
+                                                const ferry_dtype *dtype, ferry_array **out);
+
+/**
+ * A device array of zeros, in C order and bound to `stream`. With a stream the filling is only
+ * queued; with none it is complete on return.
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_device_zeros(int ndim, const int64_t *shape,
+                                                        const ferry_dtype *dtype,
+                                                        ferry_stream *stream, ferry_array **out);
+
+/** The same with ones. It fails as ferry_device_full() does. */
+FERRY_API FERRY_CHECKED ferry_status ferry_device_ones(int ndim, const int64_t *shape,
+                                                       const ferry_dtype *dtype,
+                                                       ferry_stream *stream, ferry_array **out);
+
+/** The same with `value`, which is converted or broadcast as by ferry_array_fill(). */
+FERRY_API FERRY_CHECKED ferry_status ferry_device_full(int ndim, const int64_t *shape,
+                                                       ferry_value value, const ferry_dtype *dtype,
+                                                       ferry_stream *stream, ferry_array **out);
 
 /**
  * A plain host array of `start`, `start + step` and so on, short of `stop`, computed as doubles and
@@ -24,6 +56,15 @@ FERRY_API FERRY_CHECKED ferry_status ferry_zeros(int ndim, const int64_t *shape,
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_arange(double start, double stop, double step,
                                                   const ferry_dtype *dtype, ferry_array **out);
+
+/**
+ * A plain host array of `count` evenly spaced values from `start` to `stop`, computed as doubles
+ * and cast; for an integer dtype they are rounded down. Flags: FERRY_NO_ENDPOINT. ValueError for a
+ * negative count; TypeError unless `dtype` is a number.
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_linspace(double start, double stop, int64_t count,
+                                                    const ferry_dtype *dtype, unsigned flags,
+                                                    ferry_array **out);
 
 /**
  * Whether |a - b| <= atol + rtol * |b| everywhere, after broadcasting (ValueError if they do not).

@@ -15,11 +15,14 @@
                     ...)                                                                          \
     n
 
+/* f() of each argument after the first, and a comma after each. */
+#define FERRY_EACH_AFTER_(f, ...) \
+    FERRY_JOIN_(FERRY_AFTER_, FERRY_COUNT_(__VA_ARGS__))(f, __VA_ARGS__)
+
 /* Two arguments of a call: the number of those after the first, and an array of f() of each. The
  * array ends in a blank, since C has no empty one. */
-#define FERRY_REST_(type, f, ...)  \
-    FERRY_COUNT_(__VA_ARGS__) - 1, \
-        ((const type[]){FERRY_JOIN_(FERRY_AFTER_, FERRY_COUNT_(__VA_ARGS__))(f, __VA_ARGS__){0}})
+#define FERRY_REST_(type, f, ...) \
+    FERRY_COUNT_(__VA_ARGS__) - 1, ((const type[]){FERRY_EACH_AFTER_(f, __VA_ARGS__){0}})
 
 #define FERRY_AFTER_1(f, a)
 #define FERRY_AFTER_2(f, a, b) f(b),

@@ -8,6 +8,7 @@
 #define FERRY_VIEW_H
 
 #include <ferry/array.h>
+#include <ferry/variadic.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -44,6 +45,16 @@ FERRY_API FERRY_CHECKED ferry_status ferry_array_getitem(const ferry_array *self
 /** The same with Python's text, "1:, ::-1, None, ..., 3". Text that is no index is a ValueError. */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_index(const ferry_array *self,
                                                        const char *expression, ferry_array **out);
+
+/**
+ * The same with variables: each `{}` in the text stands for the next of the values, as in Python's
+ * str.format(). FERRY_NONE stands for None. ValueError unless there is one value for each.
+ *
+ *     ferry_array_getslice(d, FERRY_TEXT_KEY("{}:{}, ::-1", first, last), &view);
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_array_getslice(const ferry_array *self,
+                                                          const char *expression, int nvalues,
+                                                          const int64_t *values, ferry_array **out);
 
 /** One field of each record. A sub-array's axes come last. KeyError if there is no such field. */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_field(const ferry_array *self, const char *name,
@@ -106,6 +117,11 @@ FERRY_API FERRY_CHECKED ferry_status ferry_array_read_only(const ferry_array *se
 
 /** The `nkeys` and `keys` arguments, from the entries below. */
 #define FERRY_KEY(...) FERRY_LIST(ferry_key, __VA_ARGS__)
+
+/** The `expression`, `nvalues` and `values` arguments: a text, and an integer for each `{}`. */
+#define FERRY_TEXT_KEY(...)                                      \
+    FERRY_FIRST_(__VA_ARGS__, 0), FERRY_COUNT_(__VA_ARGS__) - 1, \
+        ((const int64_t[]){FERRY_EACH_AFTER_((int64_t), __VA_ARGS__) 0})
 
 /** A part of a slice that is left out. */
 #define FERRY_NONE INT64_MIN

@@ -155,3 +155,9 @@ void *ferry_array_data(const ferry_array *self)
     char *base = storage->borrowed ? storage->borrowed : ferry_host_pointer(storage->memory);
     return base ? base + storage->offset : NULL;
 }
+
+void *ferry_array_device_pointer(const ferry_array *self)
+{
+    char *base = ferry_is_cuda_ndarray(self) ? ferry_device_pointer(self->storage.memory) : NULL;
+    return base ? base + self->storage.offset : NULL;
+}

@@ -23,4 +23,5 @@ library_sources += lib/array/npy_header.h
 library_sources += lib/array/npy_load.c
 library_sources += lib/array/npy_save.c
 library_sources += lib/array/pieces.c
+library_sources += lib/array/slice.c
 library_sources += lib/array/view.c

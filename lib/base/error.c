@@ -5,6 +5,7 @@
 #include <string.h>
 
 _Thread_local fy_call_state fy_call;
+_Thread_local bool fy_message_is_fresh;
 
 static _Thread_local struct {
     char text[FY_MESSAGE_SIZE];
@@ -29,6 +30,26 @@ void fy_set_error(const char *format, ...)
 
     memcpy(message.text, text, strlen(text) + 1);
     message.cause = cause;
+    fy_message_is_fresh = true;
+}
+
+ferry_status ferry_set_error(ferry_status status, const char *format, ...)
+{
+    char text[FY_MESSAGE_SIZE + 1] = ""; /* one more, so that text which is cut is seen to be */
+    va_list arguments;
+    va_start(arguments, format);
+    if (format && vsnprintf(text, sizeof text, format, arguments) < 0)
+        text[0] = '\0';
+    va_end(arguments);
+    return FY_FAIL(status, "%s", text);
+}
+
+int ferry_report(ferry_status status)
+{
+    if (status == FERRY_OK)
+        return 0;
+    fprintf(stderr, "%s%s%s\n", ferry_status_name(status), *message.text ? ": " : "", message.text);
+    return 1;
 }
 
 const char *fy_cause(void)

@@ -75,8 +75,12 @@ static inline void fy_quiet_leave(const bool *outer)
 #define FY_QUIETLY() \
     const bool fy_was_quiet_ __attribute__((cleanup(fy_quiet_leave), unused)) = fy_quiet_enter()
 
+/* Whether this thread's message has been set since its latest callback began. */
+extern _Thread_local bool fy_message_is_fresh;
+
 static inline fy_call_state fy_callback_enter(void)
 {
+    fy_message_is_fresh = false;
     fy_call_state outer = fy_call;
     fy_call = (fy_call_state){0};
     return outer;

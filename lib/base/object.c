@@ -70,6 +70,16 @@ void ferry_clear(void *variable)
     ferry_release(object);
 }
 
+void ferry_replace(void *variable, const void *object)
+{
+    if (!variable)
+        return;
+    void *old, *held = ferry_retain(object);
+    memcpy(&old, variable, sizeof old);
+    memcpy(variable, &held, sizeof held);
+    ferry_release(old);
+}
+
 void fy_destroy_deferred(void)
 {
     if (!atomic_load_explicit(&deferred, memory_order_relaxed))

@@ -10,6 +10,7 @@ tests_array_arrays_SOURCES += tests/array/files.c
 tests_array_arrays_SOURCES += tests/array/helpers.c
 tests_array_arrays_SOURCES += tests/array/making.c
 tests_array_arrays_SOURCES += tests/array/mutations.c
+tests_array_arrays_SOURCES += tests/array/porting.c
 tests_array_arrays_SOURCES += tests/array/sharing.c
 tests_array_arrays_SOURCES += tests/array/streams.c
 tests_array_arrays_SOURCES += tests/array/values.c
@@ -28,6 +29,7 @@ tests_array_exhaustion_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 check_suites += tests/array/huge
 tests_array_huge_SOURCES = $(array_test_support) tests/array/huge.c
 
+check_scripts += tests/array/test_linspace.py
 check_scripts += tests/array/test_npy.py
 check_scripts += tests/array/test_views.py
 EXTRA_DIST += tests/array/binding.py

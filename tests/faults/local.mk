@@ -8,6 +8,7 @@ tests_faults_sweep_SOURCES += tests/faults/hsa.c
 tests_faults_sweep_SOURCES += tests/faults/inject.c
 tests_faults_sweep_SOURCES += tests/faults/inject.h
 tests_faults_sweep_SOURCES += tests/faults/kernels.c
+tests_faults_sweep_SOURCES += tests/faults/computing.c
 tests_faults_sweep_SOURCES += tests/faults/sweep.c
 tests_faults_sweep_SOURCES += tests/faults/sweep.h
 

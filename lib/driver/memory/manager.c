@@ -42,8 +42,9 @@ static ferry_status reported(ferry_status status, const char *function)
 {
     if (status == FERRY_OK)
         return FERRY_OK;
-    return FY_FAIL(status, "the memory manager's %s failed with %s", function,
-                   ferry_status_name(status));
+    return FY_FAIL(status, "the memory manager's %s failed with %s%s%s", function,
+                   ferry_status_name(status), fy_message_is_fresh ? ": " : "",
+                   fy_message_is_fresh ? ferry_last_error() : "");
 }
 
 static ferry_status initialize(ferry_context *context)

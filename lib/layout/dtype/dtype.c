@@ -28,16 +28,28 @@ static void destroy(void *object)
 
 const fy_class fy_dtype_class = {"a dtype", destroy};
 
-#define CONSTANT(scalar_, kind_, part, parts, name_, typestr_)  \
-    [scalar_] = {.object = FY_CONSTANT_OBJECT(&fy_dtype_class), \
-                 .kind = FERRY_KIND_##kind_,                    \
-                 .scalar = (scalar_),                           \
-                 .itemsize = (parts) * sizeof(part),            \
-                 .alignment = sizeof(part),                     \
-                 .name = (name_),                               \
-                 .typestr = {typestr_}}
+#define CONSTANT(scalar_, kind_, part, parts, name_, typestr_)        \
+    [scalar_].dtype = {.object = FY_CONSTANT_OBJECT(&fy_dtype_class), \
+                       .kind = FERRY_KIND_##kind_,                    \
+                       .scalar = (scalar_),                           \
+                       .itemsize = (parts) * sizeof(part),            \
+                       .alignment = sizeof(part),                     \
+                       .name = (name_),                               \
+                       .typestr = {typestr_}}
 
-static const ferry_dtype constants[] = {
+/* Programs are compiled with the places of these, and may be linked with a copy of them all, so
+ * neither their order nor the room for each can change. */
+struct ferry_dtype_table_ {
+    union {
+        ferry_dtype dtype;
+        char room[FERRY_DTYPE_ROOM_];
+    } places[FY_SCALAR_COUNT + 1];
+};
+_Static_assert(sizeof(struct ferry_dtype_table_) == 16 * FERRY_DTYPE_ROOM_, "the table has grown");
+
+#define CONSTANT_AT(place) (&ferry_dtype_table_.places[place].dtype)
+
+const struct ferry_dtype_table_ ferry_dtype_table_ = {{
     CONSTANT(FY_BOOL, BOOL, uint8_t, 1, "bool", "|b1"),
     CONSTANT(FY_INT8, INT, int8_t, 1, "int8", "|i1"),
     CONSTANT(FY_INT16, INT, int16_t, 1, "int16", NATIVE "i2"),
@@ -54,38 +66,38 @@ static const ferry_dtype constants[] = {
     CONSTANT(FY_COMPLEX64, COMPLEX, float, 2, "complex64", NATIVE "c8"),
     CONSTANT(FY_COMPLEX128, COMPLEX, double, 2, "complex128", NATIVE "c16"),
     CONSTANT(FY_SCALAR_COUNT, BYTES, char, 1, "S1", "|S1"),
-};
+}};
 
-const ferry_dtype *const ferry_bool = &constants[FY_BOOL];
-const ferry_dtype *const ferry_int8 = &constants[FY_INT8];
-const ferry_dtype *const ferry_int16 = &constants[FY_INT16];
-const ferry_dtype *const ferry_int32 = &constants[FY_INT32];
-const ferry_dtype *const ferry_int64 = &constants[FY_INT64];
-const ferry_dtype *const ferry_uint8 = &constants[FY_UINT8];
-const ferry_dtype *const ferry_uint16 = &constants[FY_UINT16];
-const ferry_dtype *const ferry_uint32 = &constants[FY_UINT32];
-const ferry_dtype *const ferry_uint64 = &constants[FY_UINT64];
-const ferry_dtype *const ferry_float16 = &constants[FY_FLOAT16];
-const ferry_dtype *const ferry_bfloat16 = &constants[FY_BFLOAT16];
-const ferry_dtype *const ferry_float32 = &constants[FY_FLOAT32];
-const ferry_dtype *const ferry_float64 = &constants[FY_FLOAT64];
-const ferry_dtype *const ferry_complex64 = &constants[FY_COMPLEX64];
-const ferry_dtype *const ferry_complex128 = &constants[FY_COMPLEX128];
-const ferry_dtype *const ferry_char = &constants[FY_SCALAR_COUNT];
+const ferry_dtype *const ferry_bool = CONSTANT_AT(FY_BOOL);
+const ferry_dtype *const ferry_int8 = CONSTANT_AT(FY_INT8);
+const ferry_dtype *const ferry_int16 = CONSTANT_AT(FY_INT16);
+const ferry_dtype *const ferry_int32 = CONSTANT_AT(FY_INT32);
+const ferry_dtype *const ferry_int64 = CONSTANT_AT(FY_INT64);
+const ferry_dtype *const ferry_uint8 = CONSTANT_AT(FY_UINT8);
+const ferry_dtype *const ferry_uint16 = CONSTANT_AT(FY_UINT16);
+const ferry_dtype *const ferry_uint32 = CONSTANT_AT(FY_UINT32);
+const ferry_dtype *const ferry_uint64 = CONSTANT_AT(FY_UINT64);
+const ferry_dtype *const ferry_float16 = CONSTANT_AT(FY_FLOAT16);
+const ferry_dtype *const ferry_bfloat16 = CONSTANT_AT(FY_BFLOAT16);
+const ferry_dtype *const ferry_float32 = CONSTANT_AT(FY_FLOAT32);
+const ferry_dtype *const ferry_float64 = CONSTANT_AT(FY_FLOAT64);
+const ferry_dtype *const ferry_complex64 = CONSTANT_AT(FY_COMPLEX64);
+const ferry_dtype *const ferry_complex128 = CONSTANT_AT(FY_COMPLEX128);
+const ferry_dtype *const ferry_char = CONSTANT_AT(FY_SCALAR_COUNT);
 
 const ferry_dtype *ferry_dtype_number(ferry_kind kind, size_t itemsize)
 {
     for (int i = 0; i < FY_SCALAR_COUNT; i++)
-        if (constants[i].kind == kind && constants[i].itemsize == itemsize)
-            return &constants[i];
+        if (CONSTANT_AT(i)->kind == kind && CONSTANT_AT(i)->itemsize == itemsize)
+            return CONSTANT_AT(i);
     return NULL;
 }
 
 const ferry_dtype *fy_dtype_named(const char *name)
 {
     for (int i = 0; i < FY_SCALAR_COUNT; i++)
-        if (strcmp(constants[i].name, name) == 0)
-            return &constants[i];
+        if (strcmp(CONSTANT_AT(i)->name, name) == 0)
+            return CONSTANT_AT(i);
     return NULL;
 }
 
