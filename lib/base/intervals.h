@@ -1,4 +1,4 @@
-/* A sorted table of address ranges that do not overlap. Its user provides the lock. */
+/* A balanced tree of address ranges that do not overlap. Its user provides the lock. */
 #ifndef FY_INTERVALS_H
 #define FY_INTERVALS_H
 
@@ -12,10 +12,10 @@ typedef struct fy_interval {
 
 /* Starts zeroed. */
 typedef struct fy_intervals {
-    fy_interval *items;
-    size_t count, capacity;
+    void *root;
 } fy_intervals;
 
+/* RuntimeError if it overlaps one that is there. */
 FERRY_CHECKED ferry_status fy_intervals_add(fy_intervals *self, fy_interval interval);
 
 /* Removes the interval that holds `address`, if there is one. */

@@ -141,5 +141,7 @@ TEST(intervals_agree_with_a_map_of_bytes)
                 owner[start + i] = start;
         }
     }
-    free(table.items);
+    for (uintptr_t at = 0; at < SPAN + 8; at++)
+        fy_intervals_remove(&table, at);
+    ck_assert_ptr_null(fy_intervals_find(&table, 0, SIZE_MAX));
 }
