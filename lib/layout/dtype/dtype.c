@@ -22,6 +22,8 @@ static void destroy(void *object)
         ferry_release(self->fields[i].dtype);
     }
     free(self->fields);
+    free((void *)self->by_name);
+    free(self->titled_name);
     free((void *)self->name);
     free(self);
 }
@@ -219,12 +221,18 @@ const ferry_field *ferry_dtype_field(const ferry_dtype *self, int index)
     return index >= 0 && index < checked(self)->nfields ? &self->fields[index] : NULL;
 }
 
+static int compare_with_field(const void *name, const void *field)
+{
+    return strcmp(name, (*(const ferry_field *const *)field)->name);
+}
+
 const ferry_field *ferry_dtype_find_field(const ferry_dtype *self, const char *name)
 {
-    for (int i = 0; name && i < checked(self)->nfields; i++)
-        if (strcmp(self->fields[i].name, name) == 0)
-            return &self->fields[i];
-    return NULL;
+    if (!name || checked(self)->nfields == 0)
+        return NULL;
+    const ferry_field *const *found = bsearch(name, self->by_name, (size_t)self->nfields,
+                                              sizeof(const ferry_field *), compare_with_field);
+    return found ? *found : NULL;
 }
 
 /* A name spells out everything that gives a dtype its meaning, in one way only. */

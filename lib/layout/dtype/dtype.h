@@ -19,10 +19,12 @@ struct ferry_dtype {
     fy_scalar scalar; /* FY_SCALAR_COUNT unless it is a number */
     size_t itemsize, alignment;
     const char *name;
+    char *titled_name; /* the same with the titles of its fields, or NULL if none has one */
     char typestr[24], unit[16];
     int depth; /* of records within records */
     int nfields;
     ferry_field *fields; /* by offset; their names, shapes and dtypes are held */
+    const ferry_field **by_name;
 };
 
 extern const fy_class fy_dtype_class;
@@ -51,7 +53,7 @@ ferry_dtype *fy_dtype_new(ferry_kind kind, size_t itemsize, size_t alignment);
 /* Derives the type string from the kind and the size. */
 void fy_dtype_set_typestr(ferry_dtype *self);
 
-/* Adds the dtype as a .npy header has it: a quoted type string, or a record's list. */
+/* Adds the dtype as a .npy header has it: a quoted type string, or a record's list with titles. */
 void fy_dtype_describe(const ferry_dtype *self, fy_text *text);
 
 /* A string of `length` characters, or as many opaque bytes. */
@@ -67,9 +69,13 @@ enum {
     FY_FIELDS_ALIGNED = 2
 };
 
-/* With an `itemsize` of 0 the record ends after its last field. */
+/*
+ * With an `itemsize` of 0 the record ends after its last field. `titles` is NULL, or has a title or
+ * NULL for each field. Titles are only kept for saving: records that differ in them are equal.
+ */
 FERRY_CHECKED ferry_status fy_dtype_make_record(int nfields, const ferry_field *fields,
-                                                size_t itemsize, unsigned rules, ferry_dtype **out);
+                                                char *const *titles, size_t itemsize,
+                                                unsigned rules, ferry_dtype **out);
 
 /* The bytes that a field takes, with its shape checked. */
 FERRY_CHECKED ferry_status fy_field_size(const ferry_field *field, size_t *out);

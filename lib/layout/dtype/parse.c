@@ -6,19 +6,22 @@
 #include "base/alloc.h"
 #include "base/arithmetic.h"
 
-/* The fields of the record being read. Their names, shapes and dtypes are held. */
+/* The fields of the record being read. Their names, titles, shapes and dtypes are held. */
 typedef struct draft {
     fy_dtype_parser *parser;
     ferry_field *fields;
-    size_t count, capacity;
+    char **titles; /* one for each field, most of them NULL */
+    size_t count, capacity, title_capacity;
     size_t position; /* of the entry being read, in one of a dictionary's lists */
     size_t itemsize, alignment;
     bool aligned;
     unsigned seen; /* a dictionary's keys */
 } draft;
 
-static void clear_field(ferry_field *field)
+static void drop_last_field(draft *self)
 {
+    ferry_field *field = &self->fields[--self->count];
+    free(self->titles[self->count]);
     free((void *)field->name);
     free((void *)field->shape);
     ferry_release(field->dtype);
@@ -26,14 +29,18 @@ static void clear_field(ferry_field *field)
 
 static void clear_draft(draft *self)
 {
-    for (size_t i = 0; i < self->count; i++)
-        clear_field(&self->fields[i]);
+    while (self->count > 0)
+        drop_last_field(self);
     free(self->fields);
+    free((void *)self->titles);
 }
 
 static ferry_status add_field(draft *self)
 {
     FERRY_TRY(fy_reserve(&self->fields, &self->capacity, self->count + 1, sizeof *self->fields));
+    FERRY_TRY(fy_reserve((void *)&self->titles, &self->title_capacity, self->count + 1,
+                         sizeof *self->titles));
+    self->titles[self->count] = NULL;
     self->fields[self->count++] = (ferry_field){0};
     return FERRY_OK;
 }
@@ -44,17 +51,33 @@ static ferry_status end_tuple(fy_scanner *scanner)
     return fy_scan_expect(scanner, ")");
 }
 
-/* A name, or a title and a name in a tuple. */
-static ferry_status scan_name(fy_scanner *scanner, ferry_field *field)
+/* A string, or None. */
+static ferry_status scan_title(draft *self, const ferry_field *field)
 {
+    FY_AUTO_TEXT fy_text title = {0};
+    if (fy_scan_accept(self->parser->scanner, "None"))
+        return FERRY_OK;
+    FERRY_TRY(fy_scan_string(self->parser->scanner, &title));
+    char **slot = &self->titles[field - self->fields];
+    free(*slot);
+    *slot = title.data;
+    title.data = NULL;
+    return FERRY_OK;
+}
+
+/* A name, or a title and a name in a tuple. */
+static ferry_status scan_name(draft *self, ferry_field *field)
+{
+    fy_scanner *scanner = self->parser->scanner;
     FY_AUTO_TEXT fy_text name = {0};
     bool has_title = fy_scan_accept(scanner, "(");
-    FERRY_TRY(fy_scan_string(scanner, &name));
     if (has_title) {
+        FERRY_TRY(scan_title(self, field));
         FERRY_TRY(fy_scan_expect(scanner, ","));
-        FERRY_TRY(fy_scan_string(scanner, &name));
-        FERRY_TRY(end_tuple(scanner));
     }
+    FERRY_TRY(fy_scan_string(scanner, &name));
+    if (has_title)
+        FERRY_TRY(end_tuple(scanner));
     field->name = name.data;
     name.data = NULL;
     return FERRY_OK;
@@ -100,7 +123,7 @@ static ferry_status scan_list_entry(void *state)
     FERRY_TRY(add_field(self));
     ferry_field *field = &self->fields[self->count - 1];
     FERRY_TRY(fy_scan_expect(scanner, "("));
-    FERRY_TRY(scan_name(scanner, field));
+    FERRY_TRY(scan_name(self, field));
     FERRY_TRY(fy_scan_expect(scanner, ","));
     FERRY_TRY(scan_format(self->parser, true, field));
     FERRY_TRY(fy_field_size(field, &field->size));
@@ -114,7 +137,7 @@ static ferry_status scan_list_entry(void *state)
     bool is_gap = self->parser->foreign_only ? is_opaque(field->dtype) || field->size == 0
                                              : is_opaque(field->dtype) && !*field->name;
     if (is_gap)
-        clear_field(&self->fields[--self->count]);
+        drop_last_field(self);
     return FERRY_OK;
 }
 
@@ -122,6 +145,7 @@ enum {
     NAMES,
     FORMATS,
     OFFSETS,
+    TITLES,
     ITEMSIZE,
     ALIGNED
 };
@@ -140,7 +164,7 @@ static ferry_status scan_names_entry(void *state)
     draft *self = state;
     ferry_field *field;
     FERRY_TRY(next_field(self, &field));
-    return scan_name(self->parser->scanner, field);
+    return scan_name(self, field);
 }
 
 static ferry_status scan_formats_entry(void *state)
@@ -159,11 +183,19 @@ static ferry_status scan_offsets_entry(void *state)
     return fy_scan_size(self->parser->scanner, &field->offset);
 }
 
+static ferry_status scan_titles_entry(void *state)
+{
+    ferry_field *field;
+    FERRY_TRY(next_field(state, &field));
+    return scan_title(state, field);
+}
+
 static ferry_status scan_dictionary_entry(void *state)
 {
-    static const char *const keys[] = {"names", "formats", "offsets", "itemsize", "aligned"};
+    static const char *const keys[] = {"names",  "formats",  "offsets",
+                                       "titles", "itemsize", "aligned"};
     static ferry_status (*const entries[])(void *) = {scan_names_entry, scan_formats_entry,
-                                                      scan_offsets_entry};
+                                                      scan_offsets_entry, scan_titles_entry};
     draft *self = state;
     fy_scanner *scanner = self->parser->scanner;
     int key;
@@ -183,7 +215,7 @@ static ferry_status scan_dictionary_entry(void *state)
 
 static ferry_status make_record(const draft *self, unsigned rules, ferry_dtype **out)
 {
-    return fy_dtype_make_record((int)self->count, self->fields, self->itemsize,
+    return fy_dtype_make_record((int)self->count, self->fields, self->titles, self->itemsize,
                                 rules | (self->parser->aligned ? FY_FIELDS_ALIGNED : 0), out);
 }
 

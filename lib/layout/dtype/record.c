@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "layout/dtype/dtype.h"
+#include "layout/dtype/record_name.h"
 #include "layout/shape/shape.h"
 
 ferry_status fy_field_size(const ferry_field *field, size_t *out)
@@ -57,7 +57,7 @@ static ferry_status copy_field(const ferry_field *field, ferry_field *copy)
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const ferry_field *)a)->name, ((const ferry_field *)b)->name);
+    return strcmp((*(const ferry_field *const *)a)->name, (*(const ferry_field *const *)b)->name);
 }
 
 /* Only fields of no size can share an offset. They go first, and among themselves by name. */
@@ -68,7 +68,7 @@ static int by_offset(const void *first, const void *second)
         return a->offset < b->offset ? -1 : 1;
     if (a->size != b->size)
         return a->size < b->size ? -1 : 1;
-    return by_name(a, b);
+    return strcmp(a->name, b->name);
 }
 
 static ferry_status place_fields(ferry_dtype *self, unsigned rules)
@@ -90,14 +90,24 @@ static ferry_status place_fields(ferry_dtype *self, unsigned rules)
     return FERRY_OK;
 }
 
-/* Sorts the fields by offset, and finds where the last one ends. */
-static ferry_status sort_fields(ferry_field *fields, int count, size_t *end)
+static ferry_status index_names(ferry_dtype *self)
 {
-    qsort(fields, (size_t)count, sizeof *fields, by_name);
-    for (int i = 1; i < count; i++)
-        if (by_name(&fields[i - 1], &fields[i]) == 0)
-            return FY_FAIL(FERRY_VALUE_ERROR, "field '%.200s' is repeated", fields[i].name);
-    qsort(fields, (size_t)count, sizeof *fields, by_offset);
+    size_t count = (size_t)self->nfields;
+    self->by_name = (const ferry_field **)fy_calloc(count, sizeof(const ferry_field *));
+    if (!self->by_name)
+        return FERRY_MEMORY_ERROR;
+    for (size_t i = 0; i < count; i++)
+        self->by_name[i] = &self->fields[i];
+    qsort((void *)self->by_name, count, sizeof(const ferry_field *), by_name);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(self->by_name[i - 1]->name, self->by_name[i]->name) == 0)
+            return FY_FAIL(FERRY_VALUE_ERROR, "field '%.200s' is repeated", self->by_name[i]->name);
+    return FERRY_OK;
+}
+
+/* Finds where the last of the sorted fields ends. */
+static ferry_status check_overlaps(const ferry_field *fields, int count, size_t *end)
+{
     *end = 0;
     for (int i = 0; i < count; i++) {
         if (fields[i].offset < *end)
@@ -117,59 +127,6 @@ static bool keeps_alignment(const ferry_dtype *self)
     return self->itemsize % self->alignment == 0;
 }
 
-static void describe_gap(fy_text *text, size_t size)
-{
-    if (size == 0)
-        return;
-    fy_text_add(text, text->length > 1 ? ", ('', '|V" : "('', '|V");
-    fy_text_add_integer(text, (int64_t)size);
-    fy_text_add(text, "')");
-}
-
-static void describe_field(fy_text *text, const ferry_field *field)
-{
-    fy_text_add(text, text->length > 1 ? ", ('" : "('");
-    const char *cursor = field->name, *end = cursor + strlen(cursor);
-    for (uint32_t code; cursor < end && fy_utf8_next(&cursor, end, &code);)
-        fy_text_add_escaped(text, code);
-    fy_text_add(text, "', ");
-    fy_dtype_describe(field->dtype, text);
-    if (field->ndim > 0) {
-        fy_text_add(text, ", ");
-        fy_text_add_tuple(text, field->ndim, field->shape);
-    }
-    fy_text_add(text, ")");
-}
-
-void fy_dtype_describe(const ferry_dtype *self, fy_text *text)
-{
-    const char *quote = self->nfields > 0 ? "" : "'";
-    fy_text_add(text, quote);
-    fy_text_add(text, self->nfields > 0 ? self->name : self->typestr);
-    fy_text_add(text, quote);
-}
-
-/* The name is the list that NumPy writes in a .npy header, with its gaps as unnamed fields. */
-static ferry_status name_record(ferry_dtype *self)
-{
-    FY_AUTO_TEXT fy_text text = {0};
-    size_t end = 0;
-    fy_text_add(&text, "[");
-    for (int i = 0; i < self->nfields && text.length <= FY_MAX_DTYPE_TEXT; i++) {
-        describe_gap(&text, self->fields[i].offset - end);
-        describe_field(&text, &self->fields[i]);
-        end = self->fields[i].offset + self->fields[i].size;
-    }
-    describe_gap(&text, self->itemsize - end);
-    fy_text_add(&text, "]");
-    FERRY_TRY(text.status);
-    if (text.length > FY_MAX_DTYPE_TEXT)
-        return FY_FAIL(FERRY_VALUE_ERROR, "the record's description is over the limit of 1 MiB");
-    self->name = text.data;
-    text.data = NULL;
-    return FERRY_OK;
-}
-
 static ferry_status size_record(ferry_dtype *self, size_t itemsize, size_t end)
 {
     self->itemsize = itemsize > 0 ? itemsize : fy_round_up(end, self->alignment);
@@ -185,8 +142,8 @@ static ferry_status size_record(ferry_dtype *self, size_t itemsize, size_t end)
     return FERRY_OK;
 }
 
-ferry_status fy_dtype_make_record(int nfields, const ferry_field *fields, size_t itemsize,
-                                  unsigned rules, ferry_dtype **out)
+ferry_status fy_dtype_make_record(int nfields, const ferry_field *fields, char *const *titles,
+                                  size_t itemsize, unsigned rules, ferry_dtype **out)
 {
     if (nfields < 0)
         return FY_FAIL(FERRY_VALUE_ERROR, "a record cannot have %d fields", nfields);
@@ -201,9 +158,11 @@ ferry_status fy_dtype_make_record(int nfields, const ferry_field *fields, size_t
         FERRY_TRY(copy_field(&fields[i], &self->fields[i]));
     size_t end;
     FERRY_TRY(place_fields(self, rules));
-    FERRY_TRY(sort_fields(self->fields, nfields, &end));
+    qsort(self->fields, (size_t)nfields, sizeof *fields, by_offset);
+    FERRY_TRY(index_names(self));
+    FERRY_TRY(check_overlaps(self->fields, nfields, &end));
     FERRY_TRY(size_record(self, itemsize, end));
-    FERRY_TRY(name_record(self));
+    FERRY_TRY(fy_name_record(self, fields, titles));
     *out = ferry_retain(self);
     return FERRY_OK;
 }
@@ -214,7 +173,7 @@ ferry_status ferry_dtype_record(int nfields, const ferry_field *fields, unsigned
     FY_PUBLIC_CALL();
     FY_REQUIRE_FLAGS(flags, FERRY_ALIGNED);
     FY_REQUIRE(out);
-    return fy_dtype_make_record(nfields, fields, 0,
+    return fy_dtype_make_record(nfields, fields, NULL, 0,
                                 FY_FIELDS_IN_TURN | (flags ? FY_FIELDS_ALIGNED : 0), out);
 }
 
@@ -225,5 +184,5 @@ ferry_status ferry_dtype_struct(size_t itemsize, int nfields, const ferry_field 
     FY_REQUIRE(out);
     if (itemsize == 0)
         return FY_FAIL(FERRY_VALUE_ERROR, "a struct cannot have 0 bytes");
-    return fy_dtype_make_record(nfields, fields, itemsize, FY_FIELDS_ALIGNED, out);
+    return fy_dtype_make_record(nfields, fields, NULL, itemsize, FY_FIELDS_ALIGNED, out);
 }
