@@ -87,8 +87,9 @@ enum {
 /**
  * Reads a dtype: a name ("float32", "datetime64[ms]"), a type string ("<f4", "S8", "U3"), a record
  * list as in a .npy header ("[('x', '<f4'), ('v', '<i2', (3,))]") or NumPy's dictionary of names,
- * formats, offsets, itemsize and aligned. TypeError for what is no dtype, or has the other byte
- * order; ValueError for an impossible record, or more than 1 MiB of text.
+ * formats, offsets, titles, itemsize and aligned. Titles are kept for saved files, and are no part
+ * of a dtype's name or meaning. TypeError for what is no dtype, or has the other byte order;
+ * ValueError for an impossible record, or more than 1 MiB of text.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_dtype_parse(const char *spec, ferry_dtype **out);
 
@@ -193,27 +194,30 @@ enum {
 #define FERRY_GIVEN_DTYPE_(dtype) (dtype)
 #endif
 
-/** The dtype of a C variable: a number, or ferry_char for an array of char. NULL for others. */
+/**
+ * The dtype of a C variable, whatever its qualifiers: a number, or ferry_char for an array of char.
+ * NULL for others.
+ */
 #define FERRY_DTYPE_OF(variable)                                                  \
     _Generic(&(variable),                                                         \
-        FERRY_DTYPE_CASE_(bool, ferry_bool),                                      \
-        FERRY_DTYPE_CASE_(char, ferry_char),                                      \
         char (*)[]: FERRY_CONSTANT_(ferry_char),                                  \
         const char (*)[]: FERRY_CONSTANT_(ferry_char),                            \
-        FERRY_DTYPE_CASE_(signed char, ferry_int8),                               \
-        FERRY_DTYPE_CASE_(unsigned char, ferry_uint8),                            \
-        FERRY_INTEGER_CASES_(short, 16),                                          \
-        FERRY_INTEGER_CASES_(int, 32),                                            \
-        FERRY_INTEGER_CASES_(long, 64),                                           \
-        FERRY_INTEGER_CASES_(long long, 64),                                      \
-        FERRY_DTYPE_CASE_(float, ferry_float32),                                  \
-        FERRY_DTYPE_CASE_(double, ferry_float64),                                 \
-        FERRY_DTYPE_CASE_(float _Complex, ferry_complex64),                       \
-        FERRY_DTYPE_CASE_(double _Complex, ferry_complex128),                     \
-        default: (const ferry_dtype *)NULL)
-#define FERRY_DTYPE_CASE_(type, name) type *: FERRY_CONSTANT_(name), const type *: FERRY_CONSTANT_(name)
+        default: _Generic((variable),                                             \
+            bool: FERRY_CONSTANT_(ferry_bool),                                    \
+            char: FERRY_CONSTANT_(ferry_char),                                    \
+            signed char: FERRY_CONSTANT_(ferry_int8),                             \
+            unsigned char: FERRY_CONSTANT_(ferry_uint8),                          \
+            FERRY_INTEGER_CASES_(short, 16),                                      \
+            FERRY_INTEGER_CASES_(int, 32),                                        \
+            FERRY_INTEGER_CASES_(long, 64),                                       \
+            FERRY_INTEGER_CASES_(long long, 64),                                  \
+            float: FERRY_CONSTANT_(ferry_float32),                                \
+            double: FERRY_CONSTANT_(ferry_float64),                               \
+            float _Complex: FERRY_CONSTANT_(ferry_complex64),                     \
+            double _Complex: FERRY_CONSTANT_(ferry_complex128),                   \
+            default: (const ferry_dtype *)NULL))
 #define FERRY_INTEGER_CASES_(type, bits) \
-    FERRY_DTYPE_CASE_(type, ferry_int##bits), FERRY_DTYPE_CASE_(unsigned type, ferry_uint##bits)
+    type: FERRY_CONSTANT_(ferry_int##bits), unsigned type: FERRY_CONSTANT_(ferry_uint##bits)
 
 /** A member of a struct that is a number or an array of char. */
 #define FERRY_FIELD(type, member) FERRY_FIELD_OF_(type, member, FERRY_DTYPE_OF(((type *)0)->member))

@@ -52,7 +52,22 @@ FERRY_API FERRY_CHECKED ferry_status ferry_record_set(ferry_array *self, const c
 /** The `nindices` and `indices` arguments: FERRY_AT(2, -1). For a 0-d array pass `0, NULL`. */
 #define FERRY_AT(...) FERRY_LIST(int64_t, __VA_ARGS__)
 
-/** The `dtype`, `size` and `out` arguments that read into a C variable. */
-#define FERRY_INTO(variable) FERRY_DTYPE_OF(variable), sizeof(variable), &(variable)
+/**
+ * The `dtype`, `size` and `out` arguments that read into a C variable. To read through a pointer,
+ * write FERRY_INTO(*pointer). Without the `*`, GCC and Clang make the call a TypeError, unless the
+ * variable is a `void *`, which takes an address that the array holds.
+ */
+#define FERRY_INTO(variable) \
+    FERRY_DTYPE_OF(variable), sizeof(variable), FERRY_IS_POINTER_(variable) ? NULL : &(variable)
+
+/* An array passes for a pointer too, but its type changes when it is used as a value. */
+#ifdef __GNUC__
+#define FERRY_IS_POINTER_(variable)                                                         \
+    (__builtin_classify_type(variable) == __builtin_classify_type((void *)0) &&             \
+     __builtin_types_compatible_p(__typeof__(variable), __typeof__((void)0, (variable))) && \
+     !__builtin_types_compatible_p(__typeof__(variable), void *))
+#else
+#define FERRY_IS_POINTER_(variable) false
+#endif
 
 #endif

@@ -59,10 +59,11 @@ static ferry_status fetch(const ferry_array *self, elements from, ferry_stream *
                           variable into)
 {
     const ferry_dtype *dtype = into.dtype;
-    const void *out = into.address;
     FY_OPTIONAL_STREAM(stream);
     FY_OPTIONAL_OBJECT(dtype, &fy_dtype_class);
-    FY_REQUIRE(out);
+    if (!into.address)
+        return FY_FAIL(FERRY_TYPE_ERROR, "out is NULL, or FERRY_INTO() was given a pointer in "
+                                         "place of the variable that it points to");
     size_t size = from.count * from.dtype->itemsize;
     FY_AUTO_BUFFER(items, size);
     fy_operand target = {.host = items}, source = fy_array_operand(self, from.offset, NULL);

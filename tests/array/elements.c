@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "tests/array/support.h"
 
 struct label {
@@ -58,6 +60,55 @@ KEEPING_TEST(a_bad_read_leaves_the_variable_alone)
     CK_FAILS(ferry_array_set(grid, FERRY_AT(0, -21), FERRY_VALUE(1), NULL), FERRY_INDEX_ERROR,
              "-21");
     ck_assert_uint_eq(byte, 7);
+}
+
+KEEPING_TEST(a_pointer_is_not_taken_for_the_variable_that_it_points_to)
+{
+    ferry_array *numbers = counting(ferry_int64, FERRY_SHAPE(4));
+    double real = -1, *const target = &real, *to_real = target;
+    struct body *to_body = NULL;
+    char *to_text = NULL;
+    CK_FAILS(ferry_array_get(numbers, FERRY_AT(2), NULL, FERRY_INTO(to_real)), FERRY_TYPE_ERROR,
+             "given a pointer");
+    CK_FAILS(ferry_array_get(numbers, FERRY_AT(2), NULL, FERRY_INTO(to_text)), FERRY_TYPE_ERROR,
+             "given a pointer");
+    CK_FAILS(ferry_record_get(sliced(bodies(), "0"), "label", NULL, FERRY_INTO(to_body)),
+             FERRY_TYPE_ERROR, "given a pointer");
+    ck_assert(to_real == target && !to_text && !to_body && real == -1);
+    /* NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): it is evaluated once */
+    CK_OK(ferry_array_get(numbers, FERRY_AT(2), NULL, FERRY_INTO(*to_real++)));
+    ck_assert(to_real == target + 1 && real == 2);
+
+    void *address = NULL;
+    CK_OK(ferry_array_get(numbers, FERRY_AT(3), NULL, FERRY_INTO(address)));
+    ck_assert_uint_eq((uintptr_t)address, 3);
+}
+
+KEEPING_TEST(a_qualified_number_is_still_a_number)
+{
+    _Atomic double shared = 0;
+    const volatile short fixed = 0;
+    CK_OK(ferry_array_get(counting(ferry_int64, FERRY_SHAPE(4)), FERRY_AT(2), NULL,
+                          FERRY_INTO(shared)));
+    ck_assert(shared == 2);
+    ck_assert_ptr_eq(FERRY_DTYPE_OF(fixed), ferry_int16);
+}
+
+KEEPING_TEST(each_of_many_fields_is_found_by_name)
+{
+    enum {
+        COUNT = 1000
+    };
+    static char names[COUNT][8];
+    static ferry_field fields[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "f%d", i * 7 % COUNT);
+        fields[i] = (ferry_field){.name = names[i], .dtype = ferry_int8};
+    }
+    const ferry_dtype *record = DTYPE(ferry_dtype_record, COUNT, fields, 0);
+    for (int i = 0; i < COUNT; i++)
+        ck_assert(ferry_dtype_find_field(record, names[i]) == ferry_dtype_field(record, i));
+    ck_assert(!ferry_dtype_find_field(record, "f") && !ferry_dtype_find_field(record, "g"));
 }
 
 KEEPING_TEST(a_whole_record_moves_as_a_struct)
