@@ -1,6 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "driver/code/nvrtc_library.h"
 #include "tests/launch/common.h"
 
 static ferry_linker *linker_with_caller(int max_registers, unsigned flags)
@@ -112,6 +114,32 @@ TEST(nvrtc_gives_ptx_or_its_log)
     CK_OK(ferry_nvrtc_compile(
         NULL, source, NULL, (const char *[]){"-arch=compute_75", "-rdc=false", NULL}, &ptx, NULL));
     ck_assert_ptr_nonnull(strstr(ferry_host_pointer(ptx), ".target sm_75"));
+}
+
+/* Makes an empty file in the scratch folder, and the folders above it. */
+static const char *touch(const char *name)
+{
+    char *path = (char *)test_temp_path(name);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    ck_assert_int_eq(mknod(path, S_IFREG | 0600, 0), 0);
+    return path;
+}
+
+TEST(nvrtc_from_a_wheel_finds_its_headers)
+{
+    fy_nvrtc found;
+    touch("nvidia/cu13/include/cuda_fp16.h");
+    touch("nvidia/cuda_nvrtc/include/nvrtc.h");
+    touch("nvidia/cuda_runtime/include/cuda_fp16.h");
+    fy_nvrtc_find_headers(touch("nvidia/cuda_nvrtc/lib/libnvrtc.so.12"), &found);
+    ck_assert_ptr_nonnull(strstr(found.headers, "/cuda_runtime/include"));
+    ck_assert_ptr_nonnull(strstr(found.cccl_headers, "/cuda_cccl/include"));
+    fy_nvrtc_find_headers(touch("nvidia/cu13/lib/libnvrtc.so.13"), &found);
+    ck_assert_ptr_nonnull(strstr(found.headers, "/cu13/lib/../include"));
 }
 
 TEST_ALONE_LOOP(a_missing_or_broken_nvrtc_is_named, 2)

@@ -21,7 +21,7 @@ typedef struct compilation {
     int option_count;
     char target[sizeof "--gpu-architecture=compute_2147483647"];
     char headers[sizeof "-I" + PATH_MAX];
-    char cccl_headers[sizeof "-I/cccl" + PATH_MAX];
+    char cccl_headers[sizeof "-I" + PATH_MAX];
 } compilation;
 
 static ferry_status check(const fy_nvrtc *nvrtc, const char *call, int result)
@@ -93,7 +93,7 @@ static ferry_status gather_options(compilation *self, const char *const *options
         self->options[self->option_count++] = "--relocatable-device-code=true";
     if (*self->nvrtc->headers) {
         snprintf(self->headers, sizeof self->headers, "-I%s", self->nvrtc->headers);
-        snprintf(self->cccl_headers, sizeof self->cccl_headers, "-I%s/cccl", self->nvrtc->headers);
+        snprintf(self->cccl_headers, sizeof self->cccl_headers, "-I%s", self->nvrtc->cccl_headers);
         self->options[self->option_count++] = self->headers;
         self->options[self->option_count++] = self->cccl_headers;
     }

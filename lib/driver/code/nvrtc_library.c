@@ -66,24 +66,37 @@ static ferry_status open_library(int newest, void **out)
                    newest, toolkit());
 }
 
-static bool has_headers(const char *root, int length, const char *below)
+/* Where the headers of CUDA and of its C++ library lie, from some folder. */
+typedef struct places {
+    const char *headers, *cccl;
+} places;
+
+static bool has_headers(const char *root, places below, fy_nvrtc *out)
 {
     char sample[PATH_MAX + sizeof "/cuda_fp16.h"];
-    snprintf(nvrtc.headers, sizeof nvrtc.headers, "%.*s/%s", length, root, below);
-    snprintf(sample, sizeof sample, "%s/cuda_fp16.h", nvrtc.headers);
+    if (snprintf(out->headers, PATH_MAX, "%s/%s", root, below.headers) >= PATH_MAX ||
+        snprintf(out->cccl_headers, PATH_MAX, "%s/%s", root, below.cccl) >= PATH_MAX)
+        return false;
+    snprintf(sample, sizeof sample, "%s/cuda_fp16.h", out->headers);
     return access(sample, R_OK) == 0;
 }
 
 /* Those beside the library are of its own version. In conda, its name is only a link to it. */
-static void find_headers(void)
+void fy_nvrtc_find_headers(const char *library, fy_nvrtc *out)
 {
-    Dl_info info;
-    char path[PATH_MAX];
-    if (dladdr((void *)nvrtc.Version, &info) && realpath(info.dli_fname, path) &&
-        has_headers(path, (int)(strrchr(path, '/') - path), "../include"))
-        return;
-    if (!has_headers(toolkit(), (int)strlen(toolkit()), "include"))
-        *nvrtc.headers = '\0';
+    static const places beside[] = {
+        {"../include", "../include/cccl"}, /* a toolkit, and the wheels of CUDA 13 */
+        {"../../cuda_runtime/include", "../../cuda_cccl/include"} /* the wheels of CUDA 12 */
+    };
+    char folder[PATH_MAX];
+    if (library && realpath(library, folder)) {
+        *strrchr(folder, '/') = '\0';
+        for (size_t i = 0; i < FY_COUNT(beside); i++)
+            if (has_headers(folder, beside[i], out))
+                return;
+    }
+    if (!has_headers(toolkit(), (places){"include", "include/cccl"}, out))
+        *out->headers = '\0';
 }
 
 static ferry_status load(int newest)
@@ -99,7 +112,8 @@ static ferry_status load(int newest)
         }
         memcpy(symbols[i].slot, (const void *)&address, sizeof address);
     }
-    find_headers();
+    Dl_info info;
+    fy_nvrtc_find_headers(dladdr((void *)nvrtc.Version, &info) ? info.dli_fname : NULL, &nvrtc);
     is_open = true;
     return FERRY_OK;
 }

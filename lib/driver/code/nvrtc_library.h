@@ -33,8 +33,12 @@ enum {
 
 typedef struct fy_nvrtc {
     FY_NVRTC_SYMBOLS(FY_NVRTC_MEMBER)
-    char headers[PATH_MAX]; /* the toolkit's folder of them, or "" */
+    char headers[PATH_MAX];      /* the toolkit's folder of them, or "" */
+    char cccl_headers[PATH_MAX]; /* where CUDA's C++ library is, if it is not among those */
 } fy_nvrtc;
+
+/* Sets the folders of the headers that go with the library at that path, which may be NULL. */
+void fy_nvrtc_find_headers(const char *library, fy_nvrtc *out);
 
 /* The library lasts for ever. After a CudaSupportError, the next call looks for it again. */
 FERRY_CHECKED ferry_status fy_nvrtc_open(const fy_nvrtc **out);
