@@ -12,6 +12,13 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-define tar-ustar -Wall -Wno-override -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# Libtool splits such a folder into words, so `make install` would fail after the whole build.
+for ferry_folder in prefix exec_prefix bindir libdir includedir datarootdir datadir docdir mandir; do
+  eval "ferry_value=\$$ferry_folder"
+  AS_CASE([$ferry_value], [*[[[:space:]]]*],
+    [AC_MSG_ERROR([cannot install into a folder with a space in its name: $ferry_folder=$ferry_value])])
+done
+
 AC_PROG_CC
 AC_PROG_AWK
 AM_PROG_AR
