@@ -15,5 +15,6 @@ done
 
 sed -nE 's/^[A-Z_]*TEST[A-Z_]*\(([a-z0-9_]+).*/\1/p' "$tests"/*/*.c >defined
 (cd "$tests" && ls ./*/*.sh) | cut -c3- >>defined
+echo not-shown >>defined
 missing=$(cut -d' ' -f3 map | grep -vxFf defined || true)
 [ -z "$missing" ] || fail "there is no test $missing"

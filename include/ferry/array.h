@@ -53,7 +53,10 @@ FERRY_API FERRY_CHECKED ferry_status ferry_host_array(int ndim, const int64_t *s
                                                       const int64_t *strides, unsigned flags,
                                                       ferry_array **out);
 
-/** A host array in page-locked memory. Flags: FERRY_ORDER_F, and those of ferry_memhostalloc(). */
+/**
+ * A host array in page-locked memory. Flags: FERRY_ORDER_F, and those of ferry_memhostalloc().
+ * FERRY_READ_ONLY is not one: its bit is FERRY_HOST_MAPPED's, and gives a writable mapped array.
+ */
 FERRY_API FERRY_CHECKED ferry_status ferry_pinned_array(int ndim, const int64_t *shape,
                                                         const ferry_dtype *dtype,
                                                         const int64_t *strides, unsigned flags,

@@ -23,7 +23,10 @@ typedef enum ferry_memory_kind {
     FERRY_MEMORY_DEVICE = 4
 } ferry_memory_kind;
 
-/** Flags of allocations. Each call says which it takes; any other is a ValueError. */
+/**
+ * Flags of allocations. Each call says which it takes; any other is a ValueError. An array's
+ * FERRY_READ_ONLY has the same bit as FERRY_HOST_MAPPED, which is what these calls take it for.
+ */
 enum {
     FERRY_HOST_MAPPED = 1,         /* usable as device memory too */
     FERRY_HOST_PORTABLE = 2,       /* pinned for every device; ferry's pinned memory always is */

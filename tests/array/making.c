@@ -164,9 +164,18 @@ KEEPING_TEST(leaving_a_mapped_scope_waits_for_its_work)
         FERRY_AUTO_UNPIN ferry_array *mapped = NULL;
         CK_OK(ferry_mapped(host, new_stream(0), &mapped));
         ck_assert(ferry_is_cuda_ndarray(mapped));
+        test_delay(ferry_array_stream(mapped));
         CK_OK(ferry_array_setitem(mapped, FERRY_KEY(FERRY_STEP(2)), FERRY_VALUE(5), NULL));
     }
-    CK_TEXT(host, "[5.0, 0.0, 5.0, 0.0, 5.0, 0.0]");
+    ck_assert_mem_eq(data, ((float[]){5, 0, 5, 0, 5, 0}), sizeof data);
+}
+
+KEEPING_TEST(to_an_allocation_the_read_only_bit_means_mapped)
+{
+    ferry_array *array =
+        ARRAY(ferry_pinned_array, FERRY_SHAPE(2), ferry_int8, NULL, FERRY_READ_ONLY);
+    ck_assert_int_eq(ferry_memory_get_kind(ferry_array_memory(array)), FERRY_MEMORY_MAPPED);
+    ck_assert(!(ferry_array_flags(array) & FERRY_READ_ONLY));
 }
 
 KEEPING_TEST(a_pin_keeps_the_array_under_it)
@@ -177,6 +186,15 @@ KEEPING_TEST(a_pin_keeps_the_array_under_it)
     CK_OK(ferry_pinned(host, &pinned));
     ferry_release(host);
     CK_TEXT(uploaded(pinned), "[0, 1, 2]");
+}
+
+KEEPING_TEST(managed_memory_attached_to_the_host_is_set_by_the_device)
+{
+    static char expected[1 << 20];
+    memset(expected, 0xab, sizeof expected);
+    ferry_memory *memory = MEMORY(ferry_memallocmanaged, NULL, sizeof expected, FERRY_ATTACH_HOST);
+    CK_OK(ferry_device_memset(memory, 0xab, sizeof expected, NULL));
+    ck_assert(memcmp(ferry_host_pointer(memory), expected, sizeof expected) == 0);
 }
 
 static void fill_managed(unsigned flags)
