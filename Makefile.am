@@ -69,6 +69,7 @@ include tests/layout/local.mk
 include tests/driver/local.mk
 include tests/transfer/local.mk
 include tests/array/local.mk
+include tests/files/local.mk
 include tests/kernels/local.mk
 include tests/cuda/local.mk
 include tests/standin/local.mk

@@ -179,6 +179,7 @@ void bench_copies(void);
 void bench_permutations(void);
 void bench_calls(void);
 void bench_launches(const char *kernels); /* the path of kernels.ferry */
+void bench_files(void);
 void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);

@@ -7,6 +7,7 @@ bench_ferry_bench_SOURCES += bench/copies.c
 bench_ferry_bench_SOURCES += bench/copies.h
 bench_ferry_bench_SOURCES += bench/copy.c
 bench_ferry_bench_SOURCES += bench/driver.c
+bench_ferry_bench_SOURCES += bench/files.c
 bench_ferry_bench_SOURCES += bench/footprint.c
 bench_ferry_bench_SOURCES += bench/launches.c
 bench_ferry_bench_SOURCES += bench/main.c
@@ -19,6 +20,7 @@ bench_ferry_bench_SOURCES += bench/transfers.h
 EXTRA_DIST += bench/kernels.ferry
 EXTRA_DIST += bench/kernels.py
 EXTRA_DIST += bench/peers.py
+EXTRA_DIST += bench/peers_files.py
 EXTRA_DIST += bench/report.py
 CLEANFILES += bench.json
 

@@ -95,6 +95,7 @@ int main(int argc, char **argv)
         bench_calls();
         bench_permutations();
     }
+    bench_files();
     peers_stop();
     if (on_gpu()) {
         bench_programs();

@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import peers_files
 from numpy.typing import NDArray
 
 BUFFER_BYTES = 257 << 20
@@ -213,6 +214,12 @@ class Peer:
         expect(np.array_equal(self.download(z), 2 * counts))
         return samples
 
+    def load(self, request: dict[str, Any]) -> Samples:
+        return peers_files.load(request["path"], self.upload, self.download, self.drain)
+
+    def save(self, request: dict[str, Any]) -> Samples:
+        return peers_files.save(request["path"], request["to"], self.upload, self.download)
+
     def run(self, request: dict[str, Any]) -> Samples | None:
         """None if the work is not for this peer."""
         works = {
@@ -223,6 +230,8 @@ class Peer:
             "allocate": self.allocate,
             "image": self.image,
             "launch": self.launch,
+            "load": self.load,
+            "save": self.save,
         }
         return works[request["work"]](request)
 
@@ -385,6 +394,8 @@ class NumPy(Peer):
         return lambda: np.copyto(to, origin)
 
     def run(self, request: dict[str, Any]) -> Samples | None:
+        if request["work"] == "load":
+            return peers_files.load_on_host(request["path"])
         return self.copy(request) if request["work"] == "copy" else None
 
 

@@ -17,6 +17,7 @@
 #include <ferry/memory.h>
 #include <ferry/module.h>
 #include <ferry/npy.h>
+#include <ferry/npz.h>
 #include <ferry/numba.h>
 #include <ferry/numba_checks.h>
 #include <ferry/numpy.h>

@@ -209,14 +209,17 @@ static bool save(const char *folder, size_t position, const ferry_array *array)
 static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *args)
 {
     for (size_t i = 0; i < self->count; i++)
-        if (!succeeds(ferry_npy_load(self->paths[i], &arrays[i])))
+        if (!succeeds(ferry_npy_load_to_device(self->paths[i], NULL, &arrays[i])))
             return false;
     FERRY_AUTO ferry_kernel *kernel = NULL;
     if (!load_kernel(self, arrays, &kernel))
         return false;
-    for (size_t i = 0; i < self->count; i++)
+    for (size_t i = 0; i < self->count; i++) {
+        if (!succeeds(fetch_if_by_value(kernel, i, &arrays[i])))
+            return false;
         if (!make_argument(kernel, i, arrays[i], &args[i]))
             return FAIL("out of memory");
+    }
     if (!succeeds(ferry_kernel_call(kernel, self->config, self->count, args)) ||
         !succeeds(ferry_synchronize()) || !make_folder(self->folder))
         return false;

@@ -41,6 +41,27 @@ static bool always_takes(const ferry_kernel *kernel, size_t position, const char
     return true;
 }
 
+static bool is_for_tuple(const ferry_kernel *kernel, size_t position, const ferry_array *array)
+{
+    return ferry_array_ndim(array) == 1 && always_takes(kernel, position, "Tuple(");
+}
+
+static bool is_for_scalar(const ferry_kernel *kernel, size_t position, const ferry_array *array)
+{
+    return is_scalar(array) && !always_takes(kernel, position, "Array(");
+}
+
+ferry_status fetch_if_by_value(const ferry_kernel *kernel, size_t position, ferry_array **array)
+{
+    if (!is_for_tuple(kernel, position, *array) && !is_for_scalar(kernel, position, *array))
+        return FERRY_OK;
+    ferry_array *host;
+    FERRY_TRY(ferry_to_host(*array, NULL, &host));
+    ferry_release(*array);
+    *array = host;
+    return FERRY_OK;
+}
+
 static ferry_kernel_arg element_of(const ferry_array *array, int64_t index)
 {
     const ferry_dtype *dtype = ferry_array_dtype(array);
@@ -52,7 +73,7 @@ static ferry_kernel_arg element_of(const ferry_array *array, int64_t index)
 bool make_argument(const ferry_kernel *kernel, size_t position, ferry_array *array,
                    ferry_kernel_arg *out)
 {
-    if (ferry_array_ndim(array) == 1 && always_takes(kernel, position, "Tuple(")) {
+    if (is_for_tuple(kernel, position, array)) {
         int64_t count = ferry_array_size(array);
         ferry_kernel_arg *members = calloc((size_t)count + 1, sizeof *members);
         if (!members)
@@ -61,7 +82,7 @@ bool make_argument(const ferry_kernel *kernel, size_t position, ferry_array *arr
             members[i] = element_of(array, i);
         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the tuple keeps them for free_argument() */
         *out = ferry_kernel_arg_tuple((size_t)count, members);
-    } else if (is_scalar(array) && !always_takes(kernel, position, "Array(")) {
+    } else if (is_for_scalar(kernel, position, array)) {
         *out = element_of(array, 0);
     } else {
         *out = ferry_inout(array);

@@ -11,9 +11,12 @@
 char *plain_signature(ferry_array *const *arrays, size_t count);
 
 /*
- * NumPy saves a number as it does a 0-d array, and a tuple as a vector, so the kernel decides.
- * False if memory runs out.
+ * NumPy saves a number as it does a 0-d array, and a tuple as a vector, so the kernel decides. If
+ * it takes one of those there, this replaces the array with a copy on the host.
  */
+ferry_status fetch_if_by_value(const ferry_kernel *kernel, size_t position, ferry_array **array);
+
+/* The argument for an array that has been through that. False if memory runs out. */
 bool make_argument(const ferry_kernel *kernel, size_t position, ferry_array *array,
                    ferry_kernel_arg *out);
 

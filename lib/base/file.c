@@ -1,20 +1,53 @@
 #include "base/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
-#include "base/error.h"
+
+/* Opening a FIFO waits for its other end, so a signal may well arrive meanwhile. */
+int fy_file_open(const char *path, int flags)
+{
+    int file;
+    do
+        file = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    while (file < 0 && errno == EINTR);
+    return file;
+}
+
+void fy_close_variable(const int *file)
+{
+    if (*file >= 0)
+        close(*file);
+}
+
+int fy_file_read_at(int file, void *buffer, size_t size, int64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file, (char *)buffer + done, size - done, offset + (int64_t)done);
+        if (count == 0)
+            return -1;
+        if (count < 0 && errno != EINTR)
+            return errno;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+ferry_status fy_file_explain_read(int result, int64_t size)
+{
+    if (result < 0)
+        return FY_FAIL(FERRY_VALUE_ERROR,
+                       "the file is cut off: it shrank to under %jd bytes as it was being read",
+                       (intmax_t)size);
+    return result > 0 ? fy_fail_errno(result) : FERRY_OK;
+}
 
 static ferry_status unreadable(const char *path)
 {
-    char reason[128];
-    return FY_FAIL(FERRY_OS_ERROR, "cannot read %s: %s", path,
-                   strerror_r(errno, reason, sizeof reason));
+    return FY_FAIL(FERRY_OS_ERROR, "cannot read %s: %s", path, strerror(errno));
 }
 
 static ferry_status read_all(int file, const char *path, size_t limit, char **data, size_t *size)
@@ -43,13 +76,12 @@ static ferry_status read_all(int file, const char *path, size_t limit, char **da
 
 ferry_status fy_read_file(const char *path, size_t limit, char **data, size_t *size)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    FY_AUTO_CLOSE int file = fy_file_open(path, O_RDONLY);
     if (file < 0)
         return unreadable(path);
     char *block = NULL;
     size_t used = 0;
     ferry_status status = read_all(file, path, limit, &block, &used);
-    close(file);
     if (status != FERRY_OK) {
         free(block);
         return status;

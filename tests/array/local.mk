@@ -6,7 +6,6 @@ tests_array_arrays_SOURCES += tests/array/copies.c
 tests_array_arrays_SOURCES += tests/array/dtypes.c
 tests_array_arrays_SOURCES += tests/array/elements.c
 tests_array_arrays_SOURCES += tests/array/exhaustive.c
-tests_array_arrays_SOURCES += tests/array/files.c
 tests_array_arrays_SOURCES += tests/array/helpers.c
 tests_array_arrays_SOURCES += tests/array/making.c
 tests_array_arrays_SOURCES += tests/array/mutations.c
@@ -31,5 +30,6 @@ tests_array_huge_SOURCES = $(array_test_support) tests/array/huge.c
 
 check_scripts += tests/array/test_linspace.py
 check_scripts += tests/array/test_npy.py
+check_scripts += tests/array/test_npz.py
 check_scripts += tests/array/test_views.py
 EXTRA_DIST += tests/array/binding.py

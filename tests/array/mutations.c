@@ -1,5 +1,5 @@
 /* Damaged text and extreme layouts get a clear refusal or a sound result, and nothing else. */
-#include "array/npy_header.h"
+#include "array/file/npy_header.h"
 #include "base/arithmetic.h"
 #include "tests/array/support.h"
 

@@ -24,6 +24,9 @@ SPECS: list[Any] = [
     [("größe", "f4"), ("quo'te\"\\\n\xad", "u2")],
     [("温度", "f4"), ("😀", "m8[s]")],
     [("opaque", "V2"), ("a", "u2")],
+    [(("It's", "b"), "i4"), ("a", "u1"), ("inner", [(("Höhe", "h"), "f4")], (2,))],
+    [("only", [(("Inner title", "h"), "f4")])],
+    {"names": ["a", "b"], "formats": ["u1", "i4"], "offsets": [0, 8], "titles": [None, "B"]},
 ]
 DTYPES = [np.dtype(spec) for spec in SPECS]
 SHAPES = [(), (0,), (3, 0, 2), (5,), (2, 3, 4)]
@@ -59,6 +62,26 @@ def test_what_numpy_writes_is_loaded(dtype: np.dtype[Any], tmp_path: Path) -> No
                     loaded = load(path)
                     assert same_values(loaded.values(native), written.astype(native))
                     assert written.size == 0 or loaded.strides == written.strides
+                    on_device = Array("npy_load_to_device", bytes(path), None)
+                    assert same_values(on_device.values(native), written.astype(native))
+                    assert written.size == 0 or on_device.strides == written.strides
+                    if stored == native:
+                        assert same_values(Array("npy_map", bytes(path), 0).values(native), written)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=range(len(DTYPES)))
+def test_a_large_file_of_either_order_comes_back_native(
+    dtype: np.dtype[Any], tmp_path: Path
+) -> None:
+    native = dtype.newbyteorder("=")
+    for stored in (native, native.newbyteorder("S")):
+        written = random_array((3, 1_500_000 // dtype.itemsize), stored).T
+        np.save(tmp_path / "a.npy", written)
+        for call_name, *stream in [("npy_load",), ("npy_load_to_device", None)]:
+            save(tmp_path / "b.npy", Array(call_name, bytes(tmp_path / "a.npy"), *stream))
+            found = np.load(tmp_path / "b.npy")
+            assert found.dtype == native
+            assert same_values(found, written.astype(native))
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=range(len(DTYPES)))
@@ -103,9 +126,17 @@ def test_a_view_larger_than_one_piece(tmp_path: Path) -> None:
     assert np.array_equal(np.load(tmp_path / "a.npy"), host)
 
 
-def test_a_field_with_a_title_keeps_its_name(tmp_path: Path) -> None:
+def test_titles_are_no_part_of_a_name(tmp_path: Path) -> None:
     np.save(tmp_path / "a.npy", np.zeros(1, [(("A title", "name"), "u1")]))
     assert load(tmp_path / "a.npy").dtype_name == "[('name', '|u1')]"
+
+
+def test_titles_follow_their_fields_into_the_order_of_offsets(tmp_path: Path) -> None:
+    spec = {"names": ["z", "a"], "formats": ["u1", "u1"], "offsets": [1, 0], "titles": ["Z", None]}
+    host = np.zeros(2, "u2")
+    dtype = Object("dtype_parse", repr(spec).encode())
+    save(tmp_path / "a.npy", Array("array_view", Array.wrap(host), dtype))
+    assert np.load(tmp_path / "a.npy").dtype == np.dtype([("a", "u1"), (("Z", "z"), "u1")])
 
 
 def test_objects_and_archives_are_refused_by_name(tmp_path: Path) -> None:

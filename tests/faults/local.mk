@@ -4,6 +4,7 @@ tests_faults_sweep_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wr
 tests_faults_sweep_SOURCES =
 tests_faults_sweep_SOURCES += tests/faults/arrays.c
 tests_faults_sweep_SOURCES += tests/faults/driver.c
+tests_faults_sweep_SOURCES += tests/faults/files.c
 tests_faults_sweep_SOURCES += tests/faults/hsa.c
 tests_faults_sweep_SOURCES += tests/faults/inject.c
 tests_faults_sweep_SOURCES += tests/faults/inject.h

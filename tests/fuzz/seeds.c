@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "array/file/libzip.h"
 #include "tests/conformance/files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/harness.h"
@@ -24,6 +25,9 @@ TEST_ALONE_LOOP(seeds_are_judged_rightly_and_can_be_cut_anywhere, FUZZ_TARGETS)
 {
     ck_assert_int_eq(setenv("FERRY_BACKEND", "cpu", 1), 0);
     const fuzz_target *target = &fuzz_targets[_i];
+    const fy_libzip *libzip;
+    if (strcmp(target->name, "npz") == 0 && fy_libzip_open(&libzip) != FERRY_OK)
+        test_skip("needs libzip");
     char *pattern = formatted("%s/%s/*", test_source_path("tests/fuzz/seeds"), target->name);
     glob_t seeds;
     ck_assert_int_eq(glob(pattern, 0, NULL, &seeds), 0);

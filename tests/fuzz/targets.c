@@ -44,18 +44,58 @@ static bool feed_dtype(const char *input, size_t size)
     return true;
 }
 
+/* Returns the descriptor of a file in memory. */
+static int make_file(const char *input, size_t size, char path[static 32])
+{
+    const int file = memfd_create("input", 0);
+    PROMISE(file >= 0 && write(file, input, size) == (ssize_t)size);
+    snprintf(path, 32, "/proc/self/fd/%d", file);
+    return file;
+}
+
+/* `loaded` is dense in the order of `array`'s axes. Bytes are compared, since NaN equals nothing.
+ */
+static bool has_same_bytes(const ferry_array *array, const ferry_array *loaded)
+{
+    FERRY_AUTO ferry_array *host = NULL;
+    PROMISE(ferry_to_host(array, NULL, &host) == FERRY_OK);
+    const size_t size = ferry_array_nbytes(loaded);
+    return ferry_array_nbytes(host) == size &&
+           (size == 0 || memcmp(ferry_array_data(host), ferry_array_data(loaded), size) == 0);
+}
+
 static bool feed_npy(const char *input, size_t size)
 {
     char path[32];
-    const int file = memfd_create("npy", 0);
-    PROMISE(file >= 0 && write(file, input, size) == (ssize_t)size);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    const int file = make_file(input, size, path);
     FERRY_AUTO ferry_array *array = NULL;
+    FERRY_AUTO ferry_array *on_device = NULL;
+    FERRY_AUTO ferry_array *mapped = NULL;
     const bool loaded = accepted(ferry_npy_load(path, &array));
+    PROMISE(accepted(ferry_npy_load_to_device(path, NULL, &on_device)) == loaded);
+    PROMISE(accepted(ferry_npy_map(path, 0, &mapped)) == loaded ||
+            (loaded && strstr(ferry_last_error(), "other byte order")));
     close(file);
     if (loaded) {
         PROMISE(ferry_array_nbytes(array) < size);
+        PROMISE(has_same_bytes(on_device, array) && (!mapped || has_same_bytes(mapped, array)));
         name_reads_back(ferry_array_dtype(array));
+    }
+    return loaded;
+}
+
+static bool feed_npz(const char *input, size_t size)
+{
+    char path[32];
+    const int file = make_file(input, size, path);
+    FERRY_AUTO ferry_npz *archive = NULL;
+    bool loaded = accepted(ferry_npz_open(path, &archive));
+    close(file);
+    for (int i = 0; i < ferry_npz_count(archive); i++) {
+        FERRY_AUTO ferry_array *array = NULL;
+        const ferry_status status = ferry_npz_get(archive, ferry_npz_name(archive, i), &array);
+        PROMISE(status == FERRY_OK || status == FERRY_VALUE_ERROR);
+        loaded &= accepted(status);
     }
     return loaded;
 }
@@ -199,7 +239,7 @@ const fuzz_target fuzz_targets[FUZZ_TARGETS] = {
     {"npy", feed_npy},         {"dtype", feed_dtype},
     {"index", feed_index},     {"signature", feed_signature},
     {"mangled", feed_mangled}, {"export", feed_export},
-    {"ptx", feed_ptx},
+    {"ptx", feed_ptx},         {"npz", feed_npz},
 };
 
 bool fuzz_feed(const fuzz_target *target, const void *input, size_t size)

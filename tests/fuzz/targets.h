@@ -13,7 +13,7 @@ typedef struct {
 } fuzz_target;
 
 enum {
-    FUZZ_TARGETS = 7
+    FUZZ_TARGETS = 8
 };
 extern const fuzz_target fuzz_targets[FUZZ_TARGETS];
 

@@ -83,7 +83,7 @@ echo "failures"
 saxpy=$recorded/saxpy/kernel.ptx
 refuses "tid=(5, 0, 0) ctaid=(1, 0, 0)" launch "$recorded/checked_root" refused
 refuses "takes 3 arguments, not 2" "$ferry" run "$saxpy" --grid 1 --block 1 --out refused "$1" "$2"
-refuses "argument 1 of saxpy: expected float32[::1], got a host array, int64[::1]" \
+refuses "argument 1 of saxpy: expected float32[::1], got a device array, int64[::1]" \
     "$ferry" run "$saxpy" --grid 1 --block 1 --out refused "$1" "$recorded/warp_sum/arg0.npy" "$3"
 refuses "the kernels are: saxpy" \
     "$ferry" run "$saxpy" --entry daxpy --grid 1 --block 1 --out refused "$@"

@@ -148,9 +148,14 @@ static ferry_status demo(const char *kernel_path, const char *array_path, bool *
 {
     FERRY_AUTO ferry_array *host = NULL;
     FERRY_AUTO ferry_array *device = NULL;
-    FERRY_TRY(array_path ? ferry_npy_load(array_path, &host) : draw_image(&host));
+    if (array_path) {
+        FERRY_TRY(ferry_npy_load_to_device(array_path, NULL, &device));
+        FERRY_TRY(ferry_to_host(device, NULL, &host));
+    } else {
+        FERRY_TRY(draw_image(&host));
+        FERRY_TRY(ferry_to_device(host, NULL, &device));
+    }
     FERRY_TRY(print_setting(array_path ? array_path : "a drawn image", host));
-    FERRY_TRY(ferry_to_device(host, NULL, &device));
     FERRY_TRY(round_trip(host, device, right));
     if (*right && is_colour_image(host))
         return run_kernel(kernel_path, host, device, right);

@@ -4,6 +4,7 @@
 
 #include "driver/memory/memory.h"
 #include "driver/transfer/transfer.h"
+#include "driver/transfer/tuning.h"
 #include "layout/plan/packing.h"
 
 enum {
@@ -80,6 +81,19 @@ FERRY_CHECKED ferry_status fy_move_pageable(const fy_move *move, const fy_work *
 /* Returns when it is complete. The host can touch the near operand, and the device the other. */
 FERRY_CHECKED ferry_status fy_move_staged(const fy_move *move, const fy_work *work,
                                           bool near_is_src);
+
+/* The source of a staged upload that is not in memory. */
+typedef struct fy_feed {
+    /* Writes a stretch of the bytes to a slot, on any thread. False abandons the upload. */
+    bool (*fill)(void *state, char *slot, fy_stretch stretch);
+    void *state;
+    fy_tuning tuning;
+} fy_feed;
+
+/* fy_move_staged() of a dense upload from a feed. If the feed abandons it, that is an OSError whose
+ * message is left to the caller. */
+FERRY_CHECKED ferry_status fy_move_fed(const fy_move *move, const fy_work *work,
+                                       const fy_feed *feed);
 
 /* Queues a copy of a single run with the back end's dense calls. */
 FERRY_CHECKED ferry_status fy_queue_dense(const fy_move *move, const fy_work *work);

@@ -19,6 +19,7 @@ enum {
 
 typedef struct pipeline {
     const fy_move *move;
+    const fy_feed *feed; /* what packs the pieces in place of the move's source, or NULL */
     const fy_backend *backend;
     fy_ring *ring;
     fy_packing packing;
@@ -62,10 +63,13 @@ static fy_caching caching_of(const pipeline *self, int64_t piece)
     return urgent ? FY_BYPASS_CACHE : self->tuning.caching;
 }
 
-static void host_piece(const pipeline *self, int64_t piece)
+/* False if the feed has failed. */
+static bool host_piece(const pipeline *self, int64_t piece)
 {
     const fy_caching caching = caching_of(self, piece);
     char *slot = self->ring->pinned.host + slot_offset(self, piece);
+    if (self->feed)
+        return self->feed->fill(self->feed->state, slot, stretch_of(self, piece, piece + 1));
     for (fy_stretch left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
         fy_plan plan;
         int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
@@ -74,6 +78,7 @@ static void host_piece(const pipeline *self, int64_t piece)
         left.start += size;
         slot += size;
     }
+    return true;
 }
 
 /* Threads that met in one huge page would each clear a copy of it, so each faults in its own. */
@@ -100,8 +105,10 @@ static bool work_a_piece(pipeline *self)
         return true;
     while (piece < atomic_load(&self->open)) {
         if (atomic_compare_exchange_weak(&self->next, &piece, piece + 1)) {
-            host_piece(self, piece);
-            atomic_store(&self->hosted_slots[piece % self->tuning.slots], true);
+            if (host_piece(self, piece))
+                atomic_store(&self->hosted_slots[piece % self->tuning.slots], true);
+            else
+                atomic_store(&self->abandoned, true);
             return true;
         }
     }
@@ -181,6 +188,8 @@ static void collect_pieces(pipeline *self)
 static ferry_status conduct(pipeline *self)
 {
     for (unsigned turns = 0; self->landed < self->pieces;) {
+        if (atomic_load(&self->abandoned))
+            return FERRY_OS_ERROR;
         int64_t before = self->sent + self->landed;
         collect_pieces(self);
         FERRY_TRY(send_batch(self));
@@ -211,8 +220,8 @@ static void run_lane(void *job, int lane)
 
 static ferry_status run_single_piece(const pipeline *self)
 {
-    if (self->upload)
-        host_piece(self, 0);
+    if (self->upload && !host_piece(self, 0))
+        return FERRY_OS_ERROR;
     FERRY_TRY(queue_batch(self, self->ring->queues[0], 0, 1));
     FERRY_TRY(self->backend->queue_synchronize(self->ring->queues[0]));
     if (!self->upload)
@@ -255,14 +264,16 @@ static void drain(const pipeline *self)
         self->backend->queue_synchronize(self->ring->queues[i]);
 }
 
-ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_is_src)
+static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is_src,
+                          const fy_feed *feed)
 {
     pipeline self;
     self.move = move;
+    self.feed = feed;
     self.backend = work->context->backend;
     self.upload = near_is_src;
     fy_move_pack(move, near_is_src, &self.packing);
-    self.tuning = fy_choose_tuning(&self.packing);
+    self.tuning = feed ? feed->tuning : fy_choose_tuning(&self.packing);
     self.pieces = fy_divide_up(self.packing.size, self.tuning.piece);
     int64_t offset = 0;
     self.far_is_dense = fy_packing_is_dense(&self.packing, FY_FAR, &offset);
@@ -278,4 +289,14 @@ ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_
         drain(&self);
     fy_ring_return(work->context, self.ring);
     return status;
+}
+
+ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_is_src)
+{
+    return stage(move, work, near_is_src, NULL);
+}
+
+ferry_status fy_move_fed(const fy_move *move, const fy_work *work, const fy_feed *feed)
+{
+    return stage(move, work, true, feed);
 }

@@ -1,4 +1,4 @@
-#include "array/npy_header.h"
+#include "array/file/npy_header.h"
 
 #include <string.h>
 
@@ -27,11 +27,21 @@ static ferry_status check_length(size_t length)
     return FERRY_OK;
 }
 
+bool fy_starts_as_npy(const void *start, size_t size)
+{
+    return memcmp(start, magic, FY_MIN(size, (size_t)MAJOR_AT)) == 0;
+}
+
+bool fy_starts_as_npz(const void *start, size_t size)
+{
+    return size >= 4 && (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "PK\5\6", 4) == 0);
+}
+
 ferry_status fy_npy_measure(const unsigned char *prefix, size_t size, size_t *out)
 {
-    if (size >= 4 && (memcmp(prefix, "PK\3\4", 4) == 0 || memcmp(prefix, "PK\5\6", 4) == 0))
-        return FY_FAIL(FERRY_VALUE_ERROR, "it is an .npz archive; unzip it to get its .npy files");
-    if (memcmp(prefix, magic, FY_MIN(size, (size_t)MAJOR_AT)) != 0)
+    if (fy_starts_as_npz(prefix, size))
+        return FY_FAIL(FERRY_VALUE_ERROR, "it is an .npz archive, which ferry_npz_load() reads");
+    if (!fy_starts_as_npy(prefix, size))
         return FY_FAIL(FERRY_VALUE_ERROR, "it is not a .npy file: the magic string is missing");
     if (size < FY_NPY_PREFIX)
         return FY_FAIL(FERRY_VALUE_ERROR, "the file is cut off after %zu bytes", size);
@@ -96,8 +106,12 @@ ferry_status fy_npy_parse(const char *bytes, size_t size, fy_npy_header *out)
     for (size_t i = 0; i < FY_COUNT(keys); i++)
         if (!(reader.seen & 1U << i))
             return FY_FAIL(FERRY_VALUE_ERROR, "the header lacks '%s'", keys[i]);
-    return fy_layout_checked(reader.ndim, reader.shape, NULL, out->dtype->itemsize,
-                             reader.fortran_order ? FERRY_ORDER_F : FERRY_ORDER_C, &out->layout);
+    out->order = reader.fortran_order ? FERRY_ORDER_F : FERRY_ORDER_C;
+    FERRY_TRY(fy_layout_checked(reader.ndim, reader.shape, NULL, out->dtype->itemsize, out->order,
+                                &out->layout));
+    out->start = size;
+    out->size = (size_t)fy_shape_size(reader.ndim, reader.shape) * out->dtype->itemsize;
+    return FERRY_OK;
 }
 
 void fy_npy_header_clear(fy_npy_header *self)
