@@ -8,7 +8,8 @@
 #include "bench/bench.h"
 
 enum {
-    SAVE_ROUNDS = 3
+    SAVE_ROUNDS = 3,
+    SAVE_MICROSECONDS = 2500000 /* after which no round starts */
 };
 
 #define FILE_BYTES (1024 * MIB)
@@ -19,12 +20,6 @@ static void remove_files(void)
 {
     unlink(kept_path);
     unlink(scratch_path);
-}
-
-static void flush_and_close(int file)
-{
-    if (file < 0 || fsync(file) != 0 || close(file) != 0)
-        die("cannot flush a file: %s", strerror(errno));
 }
 
 /* Both hold uint64. A prime step meets every part of a piece, and starts at the last element. */
@@ -78,7 +73,8 @@ static void time_write(const char *bytes, double *written, double *flushed)
     if (file < 0 || write(file, bytes, FILE_BYTES) != (ssize_t)FILE_BYTES)
         die("cannot write %s: %s", scratch_path, strerror(errno));
     *written = microseconds() - start;
-    flush_and_close(file);
+    if (fsync(file) != 0 || close(file) != 0)
+        die("cannot flush %s: %s", scratch_path, strerror(errno));
     *flushed = microseconds() - start;
     unlink(scratch_path);
 }
@@ -100,18 +96,20 @@ static void bench_saves(const ferry_array *host, const ferry_array *device)
         row_start("file-save", FILE_BYTES, "1 GiB from the device over a .npy file, flushed");
     row fresh = row_start("file-save-new", FILE_BYTES, "1 GiB from the device to a new .npy file");
     double written[SAVE_ROUNDS], flushed[SAVE_ROUNDS], replaced[SAVE_ROUNDS], made[SAVE_ROUNDS];
-    for (int i = 0; i < SAVE_ROUNDS; i++) {
-        time_write(ferry_array_data(host), &written[i], &flushed[i]);
-        replaced[i] = time_save(kept_path, device, host);
-        made[i] = time_save(scratch_path, device, host);
+    double end = microseconds() + SAVE_MICROSECONDS;
+    size_t rounds = 0;
+    for (; rounds < SAVE_ROUNDS && microseconds() < end; rounds++) {
+        time_write(ferry_array_data(host), &written[rounds], &flushed[rounds]);
+        replaced[rounds] = time_save(kept_path, device, host);
+        made[rounds] = time_save(scratch_path, device, host);
     }
-    row_enter(&over, "ferry", summarize(replaced, SAVE_ROUNDS));
-    row_enter(&over, "fsync", summarize(flushed, SAVE_ROUNDS));
+    row_enter(&over, "ferry", summarize(replaced, rounds));
+    row_enter(&over, "fsync", summarize(flushed, rounds));
     row_compare(&over, "fsync", 0.85, 1);
     row_finish(&over);
 
-    row_enter(&fresh, "ferry", summarize(made, SAVE_ROUNDS));
-    row_enter(&fresh, "write", summarize(written, SAVE_ROUNDS));
+    row_enter(&fresh, "ferry", summarize(made, rounds));
+    row_enter(&fresh, "write", summarize(written, rounds));
     peers_race(&fresh, "\"work\": \"save\", \"path\": \"%s\", \"to\": \"%s\"", kept_path,
                scratch_path);
     row_compare(&fresh, "write", 0.85, 1);
@@ -134,7 +132,6 @@ void bench_files(void)
     remove_files();
     atexit(remove_files);
     MUST(ferry_npy_save(kept_path, device));
-    flush_and_close(open(kept_path, O_RDONLY | O_CLOEXEC));
     if (loads)
         bench_load(host, device);
     if (saves)

@@ -38,6 +38,15 @@ KEEPING_TEST_LOOP(a_save_waits_for_the_bound_stream, MEMORY_KINDS)
     CK_TEXT(ARRAY(ferry_npy_load, path), "[0, 1, 2]");
 }
 
+KEEPING_TEST(each_piece_of_a_large_array_on_a_stream_is_waited_for)
+{
+    const char *path = test_temp_path("bound.npy");
+    ferry_array *host = counting(ferry_int64, FERRY_SHAPE(4300000));
+    CK_OK(
+        ferry_npy_save(path, ARRAY(ferry_to_device, host, new_stream(FERRY_STREAM_NON_BLOCKING))));
+    CK_EQUAL(ARRAY(ferry_npy_map, path, 0), host);
+}
+
 KEEPING_TEST(an_array_passes_through_a_pipe)
 {
     int ends[2];

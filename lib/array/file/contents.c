@@ -1,5 +1,7 @@
 #include "array/file/contents.h"
 
+#include <ferry/stream.h>
+
 #include "array/array.h"
 #include "array/file/npy_header.h"
 #include "base/arithmetic.h"
@@ -57,13 +59,27 @@ static void select_box(fy_axes axes, int64_t position, int64_t limit, fy_layout 
     }
 }
 
+/* Between two writes the workers fall asleep, so a large device array is quicker through pinned
+ * memory, which needs none of them. */
+static ferry_status make_buffer(fy_contents *self, size_t size)
+{
+    const fy_storage *storage = &self->elements->storage;
+    if (ferry_memory_get_kind(storage->memory) != FERRY_MEMORY_DEVICE ||
+        size == ferry_array_nbytes(self->elements))
+        return fy_memory_allocate_pageable(size, &self->buffer);
+    /* A stream that is recording a graph refuses this, and so is given no copy to record. */
+    if (storage->stream)
+        FERRY_TRY(ferry_stream_synchronize(storage->stream));
+    return ferry_memhostalloc(ferry_memory_context(storage->memory), size, 0, &self->buffer);
+}
+
 static ferry_status copy_piece(fy_contents *self, int64_t *count)
 {
     const ferry_array *array = self->elements;
     size_t itemsize = fy_array_itemsize(array);
     int64_t limit = FY_MIN(FY_MAX(PIECE_BYTES / (int64_t)itemsize, 1), ferry_array_size(array));
     if (!self->buffer)
-        FERRY_TRY(fy_memory_allocate_pageable((size_t)limit * itemsize, &self->buffer));
+        FERRY_TRY(make_buffer(self, (size_t)limit * itemsize));
 
     fy_layout box;
     select_box(fy_array_axes(array), self->position, limit, &box);
@@ -72,8 +88,10 @@ static ferry_status copy_piece(fy_contents *self, int64_t *count)
     fy_operand target = {.memory = self->buffer, .strides = dense.strides};
     fy_operand source = fy_array_operand(array, box.offset, box.strides);
     *count = fy_shape_size(box.ndim, box.shape);
-    return fy_transfer_copy(&target, &source, box.ndim, box.shape, (int64_t)itemsize,
-                            array->storage.stream);
+    ferry_stream *stream = array->storage.stream;
+    FERRY_TRY(fy_transfer_copy(&target, &source, box.ndim, box.shape, (int64_t)itemsize, stream));
+    bool queued = stream && ferry_memory_get_kind(self->buffer) == FERRY_MEMORY_PINNED;
+    return queued ? ferry_stream_synchronize(stream) : FERRY_OK;
 }
 
 ferry_status fy_contents_refill(fy_contents *self)

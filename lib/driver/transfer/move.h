@@ -84,8 +84,9 @@ FERRY_CHECKED ferry_status fy_move_staged(const fy_move *move, const fy_work *wo
 
 /* The source of a staged upload that is not in memory. */
 typedef struct fy_feed {
-    /* Writes a stretch of the bytes to a slot, on any thread. False abandons the upload. */
-    bool (*fill)(void *state, char *slot, fy_stretch stretch);
+    /* Writes a stretch of the bytes to a slot, on the thread of one of the tuning's lanes. False
+     * abandons the upload. */
+    bool (*fill)(void *state, int lane, char *slot, fy_stretch stretch);
     void *state;
     fy_tuning tuning;
 } fy_feed;

@@ -64,12 +64,12 @@ static fy_caching caching_of(const pipeline *self, int64_t piece)
 }
 
 /* False if the feed has failed. */
-static bool host_piece(const pipeline *self, int64_t piece)
+static bool host_piece(const pipeline *self, int lane, int64_t piece)
 {
     const fy_caching caching = caching_of(self, piece);
     char *slot = self->ring->pinned.host + slot_offset(self, piece);
     if (self->feed)
-        return self->feed->fill(self->feed->state, slot, stretch_of(self, piece, piece + 1));
+        return self->feed->fill(self->feed->state, lane, slot, stretch_of(self, piece, piece + 1));
     for (fy_stretch left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
         fy_plan plan;
         int64_t size = fy_packing_plan(&self->packing, FY_NEAR, left.start, left.stop, &plan);
@@ -98,14 +98,14 @@ static bool fault_ahead(pipeline *self, int64_t piece)
 }
 
 /* Does a little of the host's work. False if none is open. */
-static bool work_a_piece(pipeline *self)
+static bool work_a_piece(pipeline *self, int lane)
 {
     int64_t piece = atomic_load(&self->next);
     if (self->fresh && fault_ahead(self, piece))
         return true;
     while (piece < atomic_load(&self->open)) {
         if (atomic_compare_exchange_weak(&self->next, &piece, piece + 1)) {
-            if (host_piece(self, piece))
+            if (host_piece(self, lane, piece))
                 atomic_store(&self->hosted_slots[piece % self->tuning.slots], true);
             else
                 atomic_store(&self->abandoned, true);
@@ -195,7 +195,7 @@ static ferry_status conduct(pipeline *self)
         FERRY_TRY(send_batch(self));
         FERRY_TRY(land_batch(self));
         if (self->sent + self->landed != before ||
-            (atomic_load(&self->lanes) < FY_ENOUGH_LANES && work_a_piece(self)))
+            (atomic_load(&self->lanes) < FY_ENOUGH_LANES && work_a_piece(self, 0)))
             turns = 0;
         else
             fy_relax(&turns);
@@ -211,7 +211,7 @@ static void run_lane(void *job, int lane)
         atomic_store(&self->abandoned, true);
     unsigned turns = 0;
     while (atomic_load(&self->next) < self->pieces && !atomic_load(&self->abandoned)) {
-        if (work_a_piece(self))
+        if (work_a_piece(self, lane))
             turns = 0;
         else
             fy_relax(&turns);
@@ -220,12 +220,12 @@ static void run_lane(void *job, int lane)
 
 static ferry_status run_single_piece(const pipeline *self)
 {
-    if (self->upload && !host_piece(self, 0))
+    if (self->upload && !host_piece(self, 0, 0))
         return FERRY_OS_ERROR;
     FERRY_TRY(queue_batch(self, self->ring->queues[0], 0, 1));
     FERRY_TRY(self->backend->queue_synchronize(self->ring->queues[0]));
     if (!self->upload)
-        host_piece(self, 0);
+        host_piece(self, 0, 0);
     return FERRY_OK;
 }
 
