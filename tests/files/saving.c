@@ -14,13 +14,12 @@
 KEEPING_TEST_LOOP(a_large_view_is_saved_piece_by_piece, 4)
 {
     static const char *const views[] = {"::-1", "::-1, ::-1", ":, ::-1, 1:", "::-1"};
-    static const int64_t shapes[][3] = {
-        {2200000, 1, 1}, {2, 1100, 1001}, {2, 1, 2200001}, {2, 1, 1}};
+    static const int64_t shapes[][3] = {{550000, 1, 1}, {2, 550, 1001}, {2, 1, 550001}, {2, 1, 1}};
     const char *path = test_temp_path("large.npy");
     ferry_array *whole = _i < 3
                              ? counting(ferry_int64, 3, shapes[_i])
-                             : ARRAY(ferry_array_view, counting(ferry_int64, FERRY_SHAPE(4400000)),
-                                     parsed("V17600000"));
+                             : ARRAY(ferry_array_view, counting(ferry_int64, FERRY_SHAPE(1100000)),
+                                     parsed("V4400000"));
     ferry_array *view = sliced(_i % 2 ? whole : uploaded(whole), views[_i]);
     CK_OK(ferry_npy_save(path, view));
     CK_EQUAL(ARRAY(ferry_npy_map, path, 0), view);
@@ -41,7 +40,7 @@ KEEPING_TEST_LOOP(a_save_waits_for_the_bound_stream, MEMORY_KINDS)
 KEEPING_TEST(each_piece_of_a_large_array_on_a_stream_is_waited_for)
 {
     const char *path = test_temp_path("bound.npy");
-    ferry_array *host = counting(ferry_int64, FERRY_SHAPE(4300000));
+    ferry_array *host = counting(ferry_int64, FERRY_SHAPE(1100000));
     CK_OK(
         ferry_npy_save(path, ARRAY(ferry_to_device, host, new_stream(FERRY_STREAM_NON_BLOCKING))));
     CK_EQUAL(ARRAY(ferry_npy_map, path, 0), host);

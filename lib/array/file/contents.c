@@ -7,7 +7,7 @@
 #include "base/arithmetic.h"
 
 enum {
-    PIECE_BYTES = 16 << 20
+    PIECE_BYTES = 4 << 20
 };
 
 ferry_status fy_contents_open(fy_contents *self, const ferry_array *array)
