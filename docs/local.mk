@@ -1,6 +1,8 @@
 dist_doc_DATA += docs/architecture.md
 dist_doc_DATA += docs/arrays.md
 dist_doc_DATA += docs/cpu-backend.md
+dist_doc_DATA += docs/export-format.md
+dist_doc_DATA += docs/exporter.md
 dist_doc_DATA += docs/files.md
 dist_doc_DATA += docs/hsa.md
 dist_doc_DATA += docs/interop.md

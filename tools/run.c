@@ -15,13 +15,16 @@
 
 static const char usage[] =
     "usage: ferry run KERNEL_FILE [--entry NAME] [--signature TYPES] --grid X[,Y,Z]\n"
-    "                 --block X[,Y,Z] [--shared BYTES] --out DIR ARG.npy...\n";
+    "                 --block X[,Y,Z] [--shared BYTES] [--bind NAME=FILE.npy]...\n"
+    "                 --out DIR ARG.npy...\n";
 
 typedef struct request {
     const char *file, *entry, *signature;
     char *folder;
     ferry_launch_config config;
     bool has_grid, has_block, wants_help;
+    char **bindings; /* each is NAME, a NUL and a path */
+    size_t nbindings;
     char **paths;
     size_t count;
 } request;
@@ -70,6 +73,16 @@ static bool parse_extent(const char *option, const char *text, ferry_dim3 *out)
     return read;
 }
 
+static bool parse_binding(request *self, char *text)
+{
+    char *equals = strchr(text, '=');
+    if (!equals)
+        return FAIL("--bind takes NAME=FILE.npy, not '%s'", text);
+    *equals = 0;
+    self->bindings[self->nbindings++] = text;
+    return true;
+}
+
 static bool parse_option(request *self, int letter, const char *word)
 {
     int64_t shared = 0;
@@ -83,6 +96,8 @@ static bool parse_option(request *self, int letter, const char *word)
     case 'o':
         self->folder = optarg;
         return true;
+    case 'c':
+        return parse_binding(self, optarg);
     case 'h':
         self->wants_help = true;
         return true;
@@ -107,10 +122,15 @@ static bool parse_option(request *self, int letter, const char *word)
 static bool parse_request(request *self, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"entry", required_argument, NULL, 'e'},  {"signature", required_argument, NULL, 't'},
-        {"grid", required_argument, NULL, 'g'},   {"block", required_argument, NULL, 'b'},
-        {"shared", required_argument, NULL, 's'}, {"out", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
+        {"entry", required_argument, NULL, 'e'},
+        {"signature", required_argument, NULL, 't'},
+        {"grid", required_argument, NULL, 'g'},
+        {"block", required_argument, NULL, 'b'},
+        {"shared", required_argument, NULL, 's'},
+        {"out", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {"bind", required_argument, NULL, 'c'},
+        {NULL, 0, NULL, 0},
     };
     for (int letter; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;)
         if (!parse_option(self, letter, argv[optind - 1]))
@@ -166,7 +186,7 @@ static bool load_compiled(const request *self, const char *plain, ferry_kernel *
     if (status != FERRY_TYPE_ERROR || self->signature)
         return succeeds(status);
     char *text = read_text(self->file);
-    bool by_numba = text && strstr(text, "NumbaEnv");
+    bool by_numba = text && (strstr(text, "NumbaEnv") || strstr(text, "__numba_cuda_mlir"));
     free(text);
     return succeeds(by_numba ? status : ferry_kernel_load(self->file, self->entry, plain, out));
 }
@@ -196,18 +216,26 @@ static bool make_folder(char *path)
            FAIL("cannot make the folder %s: %s", path, strerror(errno));
 }
 
-static bool save(const char *folder, size_t position, const ferry_array *array)
+static bool save(const char *folder, const char *kind, size_t position, const ferry_array *array)
 {
     char *path = NULL;
-    if (asprintf(&path, "%s/arg%zu.npy", folder, position) < 0)
+    if (asprintf(&path, "%s/%s%zu.npy", folder, kind, position) < 0)
         return FAIL("out of memory");
     bool saved = succeeds(ferry_npy_save(path, array));
     free(path);
     return saved;
 }
 
+static bool bind_file(ferry_kernel *kernel, const char *binding, ferry_array **out)
+{
+    return succeeds(ferry_npy_load_to_device(binding + strlen(binding) + 1, NULL, out)) &&
+           succeeds(ferry_kernel_bind_array(kernel, binding, *out));
+}
+
+/* `arrays` has room for the arguments, and then for the bound arrays. */
 static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *args)
 {
+    ferry_array **bound = arrays + self->count;
     for (size_t i = 0; i < self->count; i++)
         if (!succeeds(ferry_npy_load_to_device(self->paths[i], NULL, &arrays[i])))
             return false;
@@ -220,30 +248,38 @@ static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *arg
         if (!make_argument(kernel, i, arrays[i], &args[i]))
             return FAIL("out of memory");
     }
+    for (size_t i = 0; i < self->nbindings; i++)
+        if (!bind_file(kernel, self->bindings[i], &bound[i]))
+            return false;
     if (!succeeds(ferry_kernel_call(kernel, self->config, self->count, args)) ||
         !succeeds(ferry_synchronize()) || !make_folder(self->folder))
         return false;
     for (size_t i = 0; i < self->count; i++)
-        if (is_array_argument(&args[i]) && !save(self->folder, i, arrays[i]))
+        if (is_array_argument(&args[i]) && !save(self->folder, "arg", i, arrays[i]))
+            return false;
+    for (size_t i = 0; i < self->nbindings; i++)
+        if (!save(self->folder, "bound", i, bound[i]))
             return false;
     return true;
 }
 
 int command_run(int argc, char **argv)
 {
-    request self = {0};
-    bool understood = parse_request(&self, argc, argv);
+    request self = {.bindings = calloc((size_t)argc + 1, sizeof(char *))};
+    bool understood = self.bindings ? parse_request(&self, argc, argv) : FAIL("out of memory");
     if (!understood || self.wants_help) {
         fputs(usage, understood ? stdout : stderr);
+        free(self.bindings);
         return understood ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    ferry_array **arrays = calloc(self.count + 1, sizeof(ferry_array *));
+    ferry_array **arrays = calloc(self.count + self.nbindings + 1, sizeof(ferry_array *));
     ferry_kernel_arg *args = calloc(self.count + 1, sizeof *args);
     bool ran = arrays && args ? run(&self, arrays, args) : FAIL("out of memory");
-    for (size_t i = 0; arrays && i < self.count; i++)
+    for (size_t i = 0; arrays && i < self.count + self.nbindings; i++)
         ferry_release(arrays[i]);
     for (size_t i = 0; args && i < self.count; i++)
         free_argument(&args[i]);
+    free(self.bindings);
     free(arrays);
     free(args);
     return ran ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -4,24 +4,26 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 
-#define MAGIC "ferry-kernels "
-
 enum {
-    FORMAT_VERSION = 1
+    LATEST_FORMAT = 2
 };
 
 static const struct {
     const char *word;
     const char *fields; /* t for text, n for a number */
+    int format;         /* the first that has it */
 } grammar[] = {
-    [FY_KERNEL_LINE] = {"kernel", "ttt"},
-    [FY_ARGUMENT_LINE] = {"argument", "t"},
-    [FY_COOPERATIVE_LINE] = {"cooperative", ""},
-    [FY_MAX_REGISTERS_LINE] = {"max_registers", "n"},
-    [FY_CARVEOUT_LINE] = {"carveout", "n"},
-    [FY_RAISE_LINE] = {"raise", "nttttn"},
-    [FY_PTX_LINE] = {"ptx", "t"},
-    [FY_END_LINE] = {"end", ""},
+    [FY_KERNEL_LINE] = {"kernel", "ttt", 1},
+    [FY_ARGUMENT_LINE] = {"argument", "t", 1},
+    [FY_COOPERATIVE_LINE] = {"cooperative", "", 1},
+    [FY_MAX_REGISTERS_LINE] = {"max_registers", "n", 1},
+    [FY_CARVEOUT_LINE] = {"carveout", "n", 1},
+    [FY_RAISE_LINE] = {"raise", "nttttn", 1},
+    [FY_PTX_LINE] = {"ptx", "t", 1},
+    [FY_COMPILER_LINE] = {"compiler", "t", 2},
+    [FY_DEBUG_LINE] = {"debug", "", 2},
+    [FY_CAPTURED_LINE] = {"captured", "tt", 2},
+    [FY_END_LINE] = {"end", "", 1},
 };
 
 static bool take_text(fy_span *rest, fy_span *out)
@@ -58,7 +60,7 @@ static bool take_line(fy_span *rest, fy_keyword *keyword, fy_line *out)
 
 bool fy_is_archive(fy_span image)
 {
-    return fy_span_take(&image, MAGIC);
+    return fy_span_take(&image, FY_ARCHIVE_MAGIC);
 }
 
 static ferry_status damaged(fy_span image, const char *where, const char *how)
@@ -67,15 +69,14 @@ static ferry_status damaged(fy_span image, const char *where, const char *how)
                    where - image.data, image.size, how);
 }
 
-static ferry_status take_version(fy_span image, fy_span *rest)
+static ferry_status take_version(fy_span image, fy_span *rest, int *version)
 {
-    int version = 0;
-    if (!fy_span_take(rest, MAGIC) || !fy_span_take_number(rest, &version))
+    if (!fy_span_take(rest, FY_ARCHIVE_MAGIC) || !fy_span_take_number(rest, version))
         return damaged(image, rest->data, "it has no version");
-    if (version != FORMAT_VERSION)
+    if (*version < 1 || *version > LATEST_FORMAT)
         return FY_FAIL(FERRY_VALUE_ERROR,
-                       "the export is in format %d, and ferry %s reads format %d", version,
-                       ferry_version(), FORMAT_VERSION);
+                       "the export is in format %d, and ferry %s reads formats 1 to %d", *version,
+                       ferry_version(), LATEST_FORMAT);
     if (fy_span_take(rest, "\n"))
         return FERRY_OK;
     return damaged(image, rest->data, "the version does not end its line");
@@ -104,7 +105,8 @@ ferry_status fy_archive_open(fy_span image, fy_span *lines)
     if (nul)
         return damaged(image, nul, "it holds a NUL");
     fy_span rest = image;
-    FERRY_TRY(take_version(image, &rest));
+    int version = 0;
+    FERRY_TRY(take_version(image, &rest, &version));
     const char *first = rest.data;
     for (;;) {
         const char *start = rest.data;
@@ -112,6 +114,8 @@ ferry_status fy_archive_open(fy_span image, fy_span *lines)
         fy_line line;
         if (!take_line(&rest, &keyword, &line))
             return damaged(image, start, "a line is malformed, or the file is cut short");
+        if (grammar[keyword].format > version)
+            return damaged(image, start, "a line belongs to a later format");
         if (keyword == FY_END_LINE) {
             *lines = (fy_span){first, (size_t)(start - first)};
             return rest.size ? damaged(image, rest.data, "something follows its end") : FERRY_OK;

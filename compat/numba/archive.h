@@ -1,10 +1,12 @@
-/* The files that ferry-export writes. docs/kernels.md describes the format. */
+/* The files that ferry-export writes. docs/export-format.md describes the format. */
 #ifndef FY_NUMBA_ARCHIVE_H
 #define FY_NUMBA_ARCHIVE_H
 
 #include <ferry/core.h>
 
 #include "compat/numba/span.h"
+
+#define FY_ARCHIVE_MAGIC "ferry-kernels "
 
 typedef enum fy_keyword {
     FY_KERNEL_LINE,        /* name, signature, entry */
@@ -14,6 +16,9 @@ typedef enum fy_keyword {
     FY_CARVEOUT_LINE,      /* percent */
     FY_RAISE_LINE,         /* code, class, message, function, file, line */
     FY_PTX_LINE,           /* text */
+    FY_COMPILER_LINE,      /* name */
+    FY_DEBUG_LINE,         /* no fields */
+    FY_CAPTURED_LINE,      /* name, type */
     FY_END_LINE
 } fy_keyword;
 

@@ -17,8 +17,7 @@ enum {
 };
 
 enum {
-    EITHER_ORDER = FERRY_C_CONTIGUOUS | FERRY_F_CONTIGUOUS,
-    WIDEST_NUMBER = 16
+    EITHER_ORDER = FERRY_C_CONTIGUOUS | FERRY_F_CONTIGUOUS
 };
 
 /* A number converts to its own family and the later ones. */
@@ -72,7 +71,7 @@ static number number_of_dtype(const ferry_dtype *dtype)
 
 static number number_of(const ferry_kernel_arg *arg)
 {
-    int size = arg->size > 0 && arg->size <= WIDEST_NUMBER ? (int)arg->size : 0;
+    int size = arg->size > 0 && arg->size <= FY_WIDEST_NUMBER ? (int)arg->size : 0;
     switch (arg->tag == FERRY_VALUE_KERNEL_ARG ? arg->as.value.tag : FERRY_ARRAY_VALUE) {
     case FERRY_BOOL_VALUE:
         return (number){FERRY_KIND_BOOL, 1};
@@ -83,7 +82,7 @@ static number number_of(const ferry_kernel_arg *arg)
     case FERRY_FLOAT_VALUE:
         return (number){FERRY_KIND_FLOAT, size ? size : 8};
     case FERRY_COMPLEX_VALUE:
-        return (number){FERRY_KIND_COMPLEX, size ? size : WIDEST_NUMBER};
+        return (number){FERRY_KIND_COMPLEX, size ? size : FY_WIDEST_NUMBER};
     case FERRY_ITEM_VALUE:
         return number_of_dtype(arg->as.value.as.item.data ? arg->as.value.as.item.dtype : NULL);
     default:
@@ -101,7 +100,7 @@ static int conversion_cost(number from, number to)
     if (source == NOT_A_NUMBER || source > target)
         return -1;
     if (source < target)
-        return OTHER_FAMILY_COST * (int)(target - source) + WIDEST_NUMBER - to.size;
+        return OTHER_FAMILY_COST * (int)(target - source) + FY_WIDEST_NUMBER - to.size;
     return (from.kind == to.kind ? 0 : OTHER_SIGN_COST) +
            (to.size >= from.size ? to.size - from.size : NARROWER_COST + from.size - to.size);
 }
@@ -115,50 +114,15 @@ static bool bind_scalar(fy_binding *self, const fy_type *type, const ferry_kerne
         return refuse(self, FY_WRONG_TYPE, type, arg);
     self->cost += cost;
 
-    unsigned char bytes[WIDEST_NUMBER] = {0};
+    unsigned char bytes[FY_WIDEST_NUMBER] = {0};
     FY_QUIETLY();
     ferry_status status = ferry_value_convert(arg->as.value, type->dtype, bytes);
     if (status != FERRY_OK)
         return refuse(self, status == FERRY_OVERFLOW_ERROR ? FY_OUT_OF_RANGE : FY_WRONG_TYPE, type,
                       arg);
 
-    size_t size = (size_t)(to.kind == FERRY_KIND_COMPLEX ? to.size / 2 : to.size);
-    for (size_t start = 0; start < (size_t)to.size; start += size, self->next++) {
-        *self->next = (ferry_arg){.tag = FERRY_SCALAR_ARG, .size = size};
-        memcpy(self->next->as.scalar, bytes + start, sizeof self->next->as.scalar);
-    }
+    fy_flatten_scalar(self, type, bytes);
     return true;
-}
-
-static void put_integer(ferry_arg *parameter, int64_t value)
-{
-    parameter->tag = FERRY_SCALAR_ARG;
-    parameter->size = sizeof value;
-    memcpy(parameter->as.scalar, &value, sizeof value);
-}
-
-int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters)
-{
-    if (type->form != FY_ARRAY_FORM) {
-        parameters[0] = ferry_arg_array(array);
-        return 1;
-    }
-    const fy_axes axes = fy_array_axes(array);
-    ferry_arg *shape = parameters + FY_ARRAY_HEADER_PARAMETERS;
-    uint64_t size = 1; /* unsigned, as the axes before an empty one may overflow */
-    for (int i = 0; i < axes.ndim; i++) {
-        size *= (uint64_t)axes.shape[i];
-        put_integer(&shape[i], axes.shape[i]);
-        put_integer(&shape[axes.ndim + i], axes.strides[i]);
-    }
-    put_integer(&parameters[0], 0); /* meminfo */
-    put_integer(&parameters[1], 0); /* parent */
-    put_integer(&parameters[2], (int64_t)size);
-    put_integer(&parameters[3], (int64_t)fy_array_itemsize(array));
-    parameters[4].tag = FERRY_MEMORY_ARG;
-    parameters[4].size = size ? (size_t)array->storage.offset : 0;
-    parameters[4].as.memory = array->storage.memory;
-    return FY_ARRAY_HEADER_PARAMETERS + 2 * axes.ndim;
 }
 
 static bool dtype_fits(const fy_type *type, const ferry_dtype *dtype)
@@ -193,13 +157,21 @@ static size_t natural_alignment(const ferry_dtype *dtype)
 
 static bool records_are_aligned(const ferry_array *array)
 {
-    size_t bits = 0;
-    ferry_memory_base(ferry_array_memory(array), &bits);
-    bits += ferry_array_offset(array);
+    size_t bits = fy_memory_address(array->storage.memory) + (size_t)array->storage.offset;
     for (int axis = 0; axis < ferry_array_ndim(array); axis++)
         if (ferry_array_shape(array)[axis] > 1)
             bits |= (size_t)ferry_array_strides(array)[axis];
     return !(bits & (natural_alignment(ferry_array_dtype(array)) - 1)) || !ferry_array_size(array);
+}
+
+static bool strides_are_whole_elements(const ferry_array *array)
+{
+    const fy_axes axes = fy_array_axes(array);
+    int64_t itemsize = FY_MAX((int64_t)fy_array_itemsize(array), 1);
+    for (int axis = 0; axis < axes.ndim; axis++)
+        if (axes.shape[axis] > 1 && axes.strides[axis] % itemsize)
+            return !ferry_array_size(array);
+    return true;
 }
 
 static int array_cost(const fy_type *type, unsigned flags, bool laid_out)
@@ -240,6 +212,8 @@ static bool bind_array(fy_binding *self, const fy_type *type, const ferry_kernel
     if (on_device && (type->needs & FERRY_ALIGNED) &&
         !((flags & FERRY_ALIGNED) && (!records || records_are_aligned(array))))
         return refuse(self, FY_MISALIGNED_ARRAY, type, arg);
+    if (on_device && type->element_strides && !strides_are_whole_elements(array))
+        return refuse(self, FY_FRACTIONAL_STRIDES, type, arg);
     bool read_only = flags & FERRY_READ_ONLY;
     bool written = !type->read_only && arg->tag != FERRY_IN_KERNEL_ARG;
     if (read_only && written)
@@ -316,10 +290,12 @@ static bool bind_list(fy_binding *self, const fy_type *type, size_t count,
     return true;
 }
 
-bool fy_bind(fy_binding *self, const fy_signature *signature, size_t count,
+bool fy_bind(fy_binding *self, const fy_overload *overload, size_t count,
              const ferry_kernel_arg *args, ferry_arg *parameters, fy_stand_in *stand_ins)
 {
+    const fy_signature *signature = &overload->signature;
     self->next = parameters;
+    self->spare = parameters + overload->nparameters;
     self->stand_ins = stand_ins;
     self->nstand_ins = 0;
     self->cost = 0;

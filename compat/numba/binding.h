@@ -4,11 +4,16 @@
 
 #include "compat/numba/kernel.h"
 
+enum {
+    FY_WIDEST_NUMBER = 16
+};
+
 typedef enum fy_objection {
     FY_WRONG_COUNT,
     FY_WRONG_TYPE,
     FY_OUT_OF_RANGE,
     FY_MISALIGNED_ARRAY,
+    FY_FRACTIONAL_STRIDES,
     FY_READ_ONLY_ARRAY,
     FY_BROADCAST_ARRAY
 } fy_objection;
@@ -24,6 +29,7 @@ typedef struct fy_stand_in {
 
 typedef struct fy_binding {
     ferry_arg *next;        /* the first parameter that has no value yet */
+    ferry_arg *spare;       /* the next slot past the parameters, for a wide number's bytes */
     fy_stand_in *stand_ins; /* NULL if they are only to be counted */
     size_t nstand_ins;
     int cost; /* 0 for a perfect match */
@@ -37,14 +43,21 @@ typedef struct fy_binding {
 } fy_binding;
 
 /*
- * Fills in `parameters`, except those of stand-ins. It neither allocates nor leaves a message, so
- * that signatures can be tried cheaply.
+ * Fills in the arguments' `parameters`, except those of stand-ins. There must be room for the
+ * kernel's `most_slots`. It neither allocates nor leaves a message, so that signatures can be tried
+ * cheaply.
  */
-bool fy_bind(fy_binding *self, const fy_signature *signature, size_t count,
+bool fy_bind(fy_binding *self, const fy_overload *overload, size_t count,
              const ferry_kernel_arg *args, ferry_arg *parameters, fy_stand_in *stand_ins);
+
+/* Writes the parameters of a number, from its bytes. */
+void fy_flatten_scalar(fy_binding *self, const fy_type *type, const unsigned char *bytes);
 
 /* Writes the parameters of an array that kernels can reach, and returns how many there are. */
 int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters);
+
+/* Reports why fy_bind() refused one argument, which `place` names. */
+FERRY_CHECKED ferry_status fy_explain_objection(const char *place, const fy_binding *binding);
 
 /* Reports why fy_bind() refused the arguments for this overload. */
 FERRY_CHECKED ferry_status fy_explain_refusal(const ferry_kernel *kernel,

@@ -24,8 +24,7 @@ typedef struct call {
 static bool try_overload(call *self, fy_overload *overload, fy_stand_in *stand_ins)
 {
     self->overload = overload;
-    return fy_bind(&self->binding, &overload->signature, self->count, self->args, self->parameters,
-                   stand_ins);
+    return fy_bind(&self->binding, overload, self->count, self->args, self->parameters, stand_ins);
 }
 
 /* How far the arguments got before they were refused. A wrong type is the furthest miss. */
@@ -135,6 +134,8 @@ static ferry_status launch_with_stand_ins(call *self)
 static ferry_status run(call *self)
 {
     FERRY_TRY(choose(self));
+    if (self->overload->ncaptures)
+        FERRY_TRY(fy_captures_pass(self->kernel, self->overload, self->parameters));
     FERRY_TRY(fy_instance_get(self->kernel, self->overload, self->config.stream, &self->instance));
     self->config.flags |= self->instance->flags;
     ferry_status status = self->binding.nstand_ins ? launch_with_stand_ins(self) : launch(self);
@@ -157,10 +158,10 @@ ferry_status ferry_kernel_call(const ferry_kernel *self, ferry_launch_config con
     state.count = count;
     state.args = args;
     state.parameters = on_stack;
-    if (self->most_parameters <= STACK_PARAMETERS)
+    if (self->most_slots <= STACK_PARAMETERS)
         return run(&state);
 
-    FY_AUTO_FREE ferry_arg *on_heap = fy_calloc((size_t)self->most_parameters, sizeof *on_heap);
+    FY_AUTO_FREE ferry_arg *on_heap = fy_calloc((size_t)self->most_slots, sizeof *on_heap);
     state.parameters = on_heap;
     return on_heap ? run(&state) : FERRY_MEMORY_ERROR;
 }

@@ -1,6 +1,5 @@
 /* Debug kernels, which leave the first exception's code and position in their module's globals. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include <ferry/memory.h>
 #include <ferry/stream.h>
@@ -10,6 +9,17 @@
 #include "base/arithmetic.h"
 #include "compat/numba/archive.h"
 #include "compat/numba/kernel.h"
+
+/*
+ * numba-cuda-mlir's own codes tell only the class, and come with no position. ferry-export numbers
+ * the raise statements from FIRST_MLIR_SITE, and makes them leave their position as Numba's do.
+ */
+static const char *const mlir_classes[] = {"",           "AssertionError", "IndexError",
+                                           "ValueError", "RuntimeError",   "ZeroDivisionError"};
+
+enum {
+    FIRST_MLIR_SITE = 16
+};
 
 /* The texts are copies, so that they outlive the kernel. */
 static _Thread_local struct {
@@ -22,22 +32,54 @@ const ferry_exception *ferry_last_exception(void)
     return latest.fields.code ? &latest.fields : NULL;
 }
 
-ferry_status fy_debug_variable(const ferry_function *function, const char *suffix,
-                               ferry_memory **out)
+/* Numba puts the entry's name before each variable's. */
+static ferry_status get_variable(const ferry_function *function, const char *prefix,
+                                 const char *name, ferry_memory **out)
 {
-    const char *entry = ferry_function_name(function);
-    size_t size = strlen(entry) + strlen(suffix) + 1;
-    FY_AUTO_FREE char *name = fy_malloc(size);
-    if (!name)
-        return FERRY_MEMORY_ERROR;
-    snprintf(name, size, "%s%s", entry, suffix);
+    FY_AUTO_TEXT fy_text whole = {0};
+    fy_text_add(&whole, prefix);
+    fy_text_add(&whole, name);
+    FERRY_TRY(whole.status);
     FERRY_AUTO ferry_memory *variable = NULL;
-    FERRY_TRY(ferry_module_get_global_symbol(ferry_function_module(function), name, &variable));
+    FERRY_TRY(
+        ferry_module_get_global_symbol(ferry_function_module(function), whole.data, &variable));
     if (ferry_memory_size(variable) != sizeof(int32_t))
-        return FY_FAIL(FERRY_VALUE_ERROR, "the debug variable %s has %zu bytes, not 4", suffix,
+        return FY_FAIL(FERRY_VALUE_ERROR, "the debug variable %s has %zu bytes, not 4", name,
                        ferry_memory_size(variable));
     *out = ferry_retain(variable);
     return FERRY_OK;
+}
+
+/* Asks the code and not the module, whose answer could be a failure for another reason. */
+static bool declares_error_code(fy_span code, const char *entry)
+{
+    static const char suffix[] = "__errcode__";
+    size_t size = strlen(entry);
+    for (fy_span rest = fy_span_find(code, suffix); rest.size; rest = fy_span_find(rest, suffix)) {
+        if (code.size - rest.size > size) {
+            fy_span previous = {rest.data - size - 1, 1};
+            if (fy_span_take_word(&previous).size == 0 &&
+                memcmp(rest.data - size, entry, size) == 0)
+                return true;
+        }
+        fy_span_take(&rest, suffix);
+    }
+    return false;
+}
+
+ferry_status fy_find_error_code(const fy_overload *overload, fy_span code, fy_instance *instance)
+{
+    if (overload->abi == FY_NUMBA_ABI)
+        return declares_error_code(code, overload->entry)
+                   ? get_variable(instance->function, overload->entry, "__errcode__",
+                                  &instance->error_code)
+                   : FERRY_OK;
+    /* Every kernel has the variable, but Python only waits to read it after a debug kernel. */
+    fy_line line;
+    bool debug = overload->lines ? fy_archive_take(&code, FY_DEBUG_LINE, &line)
+                                 : fy_span_find(code, ".debug_info").size > 0;
+    return debug ? get_variable(instance->function, "", FY_MLIR_ERROR_CODE, &instance->error_code)
+                 : FERRY_OK;
 }
 
 static ferry_status read_position(const fy_instance *instance, ferry_stream *stream,
@@ -50,9 +92,14 @@ static ferry_status read_position(const fy_instance *instance, ferry_stream *str
         {"__tidx__", &out->tid.x},     {"__tidy__", &out->tid.y},     {"__tidz__", &out->tid.z},
         {"__ctaidx__", &out->ctaid.x}, {"__ctaidy__", &out->ctaid.y}, {"__ctaidz__", &out->ctaid.z},
     };
+    if (instance->abi == FY_MLIR_ABI && out->code < FIRST_MLIR_SITE) {
+        out->tid = out->ctaid = (ferry_dim3){-1, -1, -1};
+        return FERRY_OK;
+    }
+    const char *entry = ferry_function_name(instance->function);
     for (size_t i = 0; i < FY_COUNT(parts); i++) {
         FERRY_AUTO ferry_memory *variable = NULL;
-        FERRY_TRY(fy_debug_variable(instance->function, parts[i].suffix, &variable));
+        FERRY_TRY(get_variable(instance->function, entry, parts[i].suffix, &variable));
         uint32_t value = 0;
         FERRY_TRY(ferry_device_to_host(&value, variable, sizeof value, stream));
         *parts[i].field = value;
@@ -94,6 +141,8 @@ static const char *keep(char *buffer, size_t capacity, fy_span text)
 static void remember(const fy_overload *overload, ferry_exception raised)
 {
     raised.type = raised.message = raised.function = raised.file = "";
+    if (overload->abi == FY_MLIR_ABI && (size_t)raised.code < FY_COUNT(mlir_classes))
+        raised.type = mlir_classes[raised.code];
     fy_line site;
     for (fy_span lines = fy_overload_lines(overload);
          fy_archive_take(&lines, FY_RAISE_LINE, &site);) {
@@ -122,8 +171,12 @@ static ferry_status report(const ferry_kernel *kernel, const ferry_exception *ra
                        raised->file, raised->line);
     else
         fy_text_format(&place, "at ");
-    add_position(&place, "tid", raised->tid);
-    add_position(&place, " ctaid", raised->ctaid);
+    if (raised->tid.x < 0) {
+        fy_text_add(&place, "an unknown thread");
+    } else {
+        add_position(&place, "tid", raised->tid);
+        add_position(&place, " ctaid", raised->ctaid);
+    }
     if (!*raised->type)
         return FY_FAIL(FERRY_KERNEL_RUNTIME_ERROR,
                        "%s raised exception %d %s; only ferry-export keeps its class and message",

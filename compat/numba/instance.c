@@ -69,23 +69,6 @@ ferry_status fy_kernel_link(const ferry_kernel *self, const fy_overload *overloa
     return ferry_linker_complete(linker, out);
 }
 
-/* Asks the code and not the module, whose answer could be a failure for another reason. */
-static bool is_debug(fy_span code, const char *entry)
-{
-    static const char suffix[] = "__errcode__";
-    size_t size = strlen(entry);
-    for (fy_span rest = fy_span_find(code, suffix); rest.size; rest = fy_span_find(rest, suffix)) {
-        if (code.size - rest.size > size) {
-            fy_span previous = {rest.data - size - 1, 1};
-            if (fy_span_take_word(&previous).size == 0 &&
-                memcmp(rest.data - size, entry, size) == 0)
-                return true;
-        }
-        fy_span_take(&rest, suffix);
-    }
-    return false;
-}
-
 static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overload,
                             ferry_module *module, fy_instance *self)
 {
@@ -107,9 +90,8 @@ static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overl
     fy_line line;
     if (fy_archive_take(&lines, FY_COOPERATIVE_LINE, &line) || fy_imports_grid_sync(code))
         self->flags = FERRY_COOPERATIVE;
-    if (is_debug(code, overload->entry))
-        return fy_debug_variable(self->function, "__errcode__", &self->error_code);
-    return FERRY_OK;
+    self->abi = overload->abi;
+    return fy_find_error_code(overload, code, self);
 }
 
 void fy_instances_free(fy_instance *first)

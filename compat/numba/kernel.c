@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "compat/numba/archive.h"
+
 static void destroy(void *object)
 {
     ferry_kernel *self = object;
@@ -9,6 +11,7 @@ static void destroy(void *object)
         fy_overload *overload = &self->overloads[i];
         fy_instances_free(atomic_load(&overload->instances));
         fy_signature_free(&overload->signature);
+        fy_captures_free(overload);
         free(overload->description);
         free(overload->entry);
         free(overload->lines);
@@ -20,6 +23,31 @@ static void destroy(void *object)
 }
 
 const fy_class fy_kernel_class = {"a kernel", destroy};
+
+fy_span fy_overload_argument_name(const fy_overload *self, int position)
+{
+    if (position >= self->signature.narguments)
+        return self->captures[position - self->signature.narguments].name;
+    fy_line line;
+    for (fy_span lines = fy_overload_lines(self); fy_archive_take(&lines, FY_ARGUMENT_LINE, &line);)
+        if (position-- == 0)
+            return line.texts[0];
+    return fy_span_of("");
+}
+
+int fy_overload_argument_holding(const fy_overload *self, int parameter)
+{
+    const fy_signature *lists[] = {&self->signature, &self->capture_types};
+    int position = -1;
+    for (int list = 0; list < 2; list++) {
+        const fy_type *type = lists[list]->types;
+        for (int i = 0; i < lists[list]->narguments && parameter >= 0; i++, type += type->extent) {
+            parameter -= fy_count_parameters(type, (size_t)type->extent);
+            position++;
+        }
+    }
+    return position;
+}
 
 const char *ferry_kernel_name(const ferry_kernel *self)
 {

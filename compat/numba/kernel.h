@@ -9,6 +9,9 @@
 #include "base/object.h"
 #include "compat/numba/signature.h"
 
+/* The one variable in which numba-cuda-mlir's kernels leave the code of an exception. */
+#define FY_MLIR_ERROR_CODE "__numba_cuda_mlir_error_code"
+
 /* An overload's code in one context. */
 typedef struct fy_instance {
     struct fy_instance *next;
@@ -16,14 +19,25 @@ typedef struct fy_instance {
     bool only_device;             /* no other context can be meant */
     ferry_function *function;
     unsigned flags;           /* that every launch needs */
+    fy_abi abi;               /* the overload's */
     ferry_memory *error_code; /* NULL unless it is a debug kernel */
     pthread_mutex_t turn;     /* to use the error variables */
 } fy_instance;
 
+/* A device array that the Python captured. */
+typedef struct fy_capture {
+    fy_span name;             /* in the overload's lines */
+    const ferry_array *array; /* held; NULL until one is bound */
+} fy_capture;
+
 typedef struct fy_overload {
     fy_signature signature;
-    int nparameters;
-    char *description; /* the signature as text */
+    fy_abi abi;
+    int nparameters; /* those of the arguments, and then those of the captures */
+    fy_capture *captures;
+    size_t ncaptures;
+    fy_signature capture_types; /* one for each */
+    char *description;          /* the signature as text */
     char *entry;
     char *lines; /* its part of an export; NULL if its code is the kernel's image */
     _Atomic(fy_instance *) instances; /* only ever grows, at the front */
@@ -36,7 +50,7 @@ struct ferry_kernel {
     size_t image_size;
     fy_overload *overloads;
     size_t noverloads, capacity;
-    int most_parameters; /* of any overload */
+    int most_slots; /* that fy_bind() needs for any overload */
 };
 
 extern const fy_class fy_kernel_class;
@@ -46,6 +60,27 @@ static inline fy_span fy_overload_lines(const fy_overload *self)
 {
     return fy_span_of(self->lines ? self->lines : "");
 }
+
+/* The Python name of an argument; the captures follow the last. It is empty for bare code. */
+fy_span fy_overload_argument_name(const fy_overload *self, int position);
+
+/* The position, counted in the same way, of the argument that a parameter is a part of. */
+int fy_overload_argument_holding(const fy_overload *self, int parameter);
+
+/* These give a new kernel the overloads that have this name and agree with this signature, and
+ * load them. Either may be NULL. `lines` are from fy_archive_open(). */
+FERRY_CHECKED ferry_status fy_search_export(ferry_kernel *kernel, fy_span lines, const char *name,
+                                            const char *signature);
+FERRY_CHECKED ferry_status fy_search_bare(ferry_kernel *kernel, fy_span image, const char *name,
+                                          const char *signature);
+
+/* Lists the captures in the overload's lines. */
+FERRY_CHECKED ferry_status fy_captures_read(fy_overload *self);
+void fy_captures_free(fy_overload *self);
+
+/* Fills in the captures' part of all `parameters`. ValueError if one has no array. */
+FERRY_CHECKED ferry_status fy_captures_pass(const ferry_kernel *kernel, const fy_overload *overload,
+                                            ferry_arg *parameters);
 
 /* Links and loads an overload's code, or with a NULL overload the kernel's image. */
 FERRY_CHECKED ferry_status fy_kernel_link(const ferry_kernel *self, const fy_overload *overload,
@@ -66,8 +101,8 @@ FERRY_CHECKED ferry_status fy_launch_debug(const ferry_kernel *kernel, const fy_
                                            fy_instance *instance, ferry_launch_config config,
                                            const ferry_arg *parameters);
 
-/* One of a debug kernel's variables, by what follows the entry's name: "__errcode__". */
-FERRY_CHECKED ferry_status fy_debug_variable(const ferry_function *function, const char *suffix,
-                                             ferry_memory **out);
+/* Sets the instance's `error_code`, if its kernel reports exceptions. `code` is what was loaded. */
+FERRY_CHECKED ferry_status fy_find_error_code(const fy_overload *overload, fy_span code,
+                                              fy_instance *instance);
 
 #endif

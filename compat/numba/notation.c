@@ -1,4 +1,4 @@
-/* Reads signatures in Numba's notation. docs/kernels.md lists the forms. */
+/* Reads signatures in Numba's notation. docs/export-format.md lists the forms. */
 #include "base/error.h"
 #include "compat/numba/signature.h"
 

@@ -3,7 +3,6 @@
 
 #include <ferry/memory.h>
 
-#include "compat/numba/archive.h"
 #include "compat/numba/binding.h"
 
 static void describe_array(const ferry_array *array, fy_text *phrase)
@@ -92,12 +91,43 @@ static void describe_place(const ferry_kernel *kernel, const fy_overload *overlo
     fy_text_format(phrase, "argument %zu", position);
     for (int level = binding->depth - 2; level >= 0; level--)
         fy_text_format(phrase, "[%zu]", binding->path[level]);
-    fy_span lines = fy_overload_lines(overload);
-    fy_line line;
-    for (size_t i = 0; fy_archive_take(&lines, FY_ARGUMENT_LINE, &line); i++)
-        if (i == position)
-            fy_text_format(phrase, " (%.*s)", FY_SPAN_EXCERPT(line.texts[0]));
+    fy_span name = fy_overload_argument_name(overload, (int)position);
+    if (name.size)
+        fy_text_format(phrase, " (%.*s)", FY_SPAN_EXCERPT(name));
     fy_text_format(phrase, " of %s", kernel->name);
+}
+
+ferry_status fy_explain_objection(const char *place, const fy_binding *binding)
+{
+    fy_text expected = FY_FIXED_TEXT();
+    fy_text got = FY_FIXED_TEXT();
+    fy_type_describe(binding->type, &expected);
+    describe_arg(binding->arg, &got);
+    switch (binding->objection) {
+    case FY_OUT_OF_RANGE:
+        return FY_FAIL(FERRY_OVERFLOW_ERROR, "%s: %s is out of range for %s", place, got.data,
+                       expected.data);
+    case FY_MISALIGNED_ARRAY:
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got elements that are not aligned",
+                       place, expected.data);
+    case FY_FRACTIONAL_STRIDES:
+        return FY_FAIL(FERRY_TYPE_ERROR,
+                       "%s: numba-cuda-mlir counts the strides of %s in whole elements, and got "
+                       "%s: export the kernel for Array(..., aligned=False) too",
+                       place, expected.data, got.data);
+    case FY_READ_ONLY_ARRAY:
+        return FY_FAIL(
+            FERRY_VALUE_ERROR,
+            "%s: the array is read-only, but %s may be written: pass it with ferry_in(), "
+            "or compile the kernel for a readonly array",
+            place, expected.data);
+    case FY_BROADCAST_ARRAY:
+        return FY_FAIL(FERRY_VALUE_ERROR,
+                       "%s: a broadcast array cannot be written back: pass it with ferry_in()",
+                       place);
+    default:
+        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got %s", place, expected.data, got.data);
+    }
 }
 
 ferry_status fy_explain_refusal(const ferry_kernel *kernel, const fy_overload *overload,
@@ -108,32 +138,8 @@ ferry_status fy_explain_refusal(const ferry_kernel *kernel, const fy_overload *o
                        overload->description, overload->signature.narguments,
                        overload->signature.narguments == 1 ? "" : "s", count);
     fy_text place = FY_FIXED_TEXT();
-    fy_text expected = FY_FIXED_TEXT();
-    fy_text got = FY_FIXED_TEXT();
     describe_place(kernel, overload, binding, &place);
-    fy_type_describe(binding->type, &expected);
-    describe_arg(binding->arg, &got);
-    switch (binding->objection) {
-    case FY_OUT_OF_RANGE:
-        return FY_FAIL(FERRY_OVERFLOW_ERROR, "%s: %s is out of range for %s", place.data, got.data,
-                       expected.data);
-    case FY_MISALIGNED_ARRAY:
-        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got elements that are not aligned",
-                       place.data, expected.data);
-    case FY_READ_ONLY_ARRAY:
-        return FY_FAIL(
-            FERRY_VALUE_ERROR,
-            "%s: the array is read-only, but %s may be written: pass it with ferry_in(), "
-            "or compile the kernel for a readonly array",
-            place.data, expected.data);
-    case FY_BROADCAST_ARRAY:
-        return FY_FAIL(FERRY_VALUE_ERROR,
-                       "%s: a broadcast array cannot be written back: pass it with ferry_in()",
-                       place.data);
-    default:
-        return FY_FAIL(FERRY_TYPE_ERROR, "%s: expected %s, got %s", place.data, expected.data,
-                       got.data);
-    }
+    return fy_explain_objection(place.data, binding);
 }
 
 ferry_status fy_explain_other_overloads(const ferry_kernel *kernel, ferry_status status)
@@ -142,18 +148,6 @@ ferry_status fy_explain_other_overloads(const ferry_kernel *kernel, ferry_status
     for (size_t i = 0; i < kernel->noverloads; i++)
         fy_text_format(&signatures, "%s(%s)", i ? ", " : "", kernel->overloads[i].description);
     return FY_FAIL(status, "%s; none of its signatures fits: %s", fy_cause(), signatures.data);
-}
-
-static int argument_holding(const fy_signature *signature, int parameter)
-{
-    int position = 0;
-    for (const fy_type *type = signature->types; position < signature->narguments - 1;
-         type += type->extent, position++) {
-        parameter -= fy_count_parameters(type, (size_t)type->extent);
-        if (parameter < 0)
-            break;
-    }
-    return position;
 }
 
 ferry_status fy_explain_launch(const ferry_kernel *kernel, const fy_overload *overload,
@@ -167,8 +161,12 @@ ferry_status fy_explain_launch(const ferry_kernel *kernel, const fy_overload *ov
         return status;
     fy_span rest = before;
     int parameter = 0;
-    if (fy_span_take(&rest, "argument ") && fy_span_take_number(&rest, &parameter))
-        return FY_FAIL(status, "argument %d of %s%s",
-                       argument_holding(&overload->signature, parameter), kernel->name, after.data);
-    return FY_FAIL(status, "%.*s%s%s", (int)before.size, before.data, kernel->name, after.data);
+    if (!fy_span_take(&rest, "argument ") || !fy_span_take_number(&rest, &parameter))
+        return FY_FAIL(status, "%.*s%s%s", (int)before.size, before.data, kernel->name, after.data);
+    int position = fy_overload_argument_holding(overload, parameter);
+    if (position < overload->signature.narguments)
+        return FY_FAIL(status, "argument %d of %s%s", position, kernel->name, after.data);
+    fy_span name = fy_overload_argument_name(overload, position);
+    return FY_FAIL(status, "the captured array %.*s of %s%s", FY_SPAN_EXCERPT(name), kernel->name,
+                   after.data);
 }

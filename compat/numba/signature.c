@@ -51,6 +51,17 @@ ferry_status fy_signature_close_tuple(fy_signature *self, size_t index, int time
     return FERRY_OK;
 }
 
+void fy_signature_set_abi(fy_signature *self, fy_abi abi)
+{
+    for (size_t i = 0; i < self->ntypes; i++) {
+        fy_type *type = &self->types[i];
+        type->abi = abi;
+        type->element_strides = abi == FY_MLIR_ABI && type->form == FY_ARRAY_FORM &&
+                                (type->needs & FERRY_ALIGNED) && type->kind != FERRY_KIND_BYTES &&
+                                type->kind != FERRY_KIND_UNICODE;
+    }
+}
+
 unsigned fy_layout_needs(char layout, bool aligned)
 {
     return (layout == 'C' ? FERRY_C_CONTIGUOUS : 0U) | (layout == 'F' ? FERRY_F_CONTIGUOUS : 0U) |
@@ -73,7 +84,7 @@ const ferry_dtype *fy_number_named(fy_span name)
         {{"uint32", "u4", "uintc"}, &ferry_uint32},
         {{"uint64", "u8", "uintp", "uint"}, &ferry_uint64},
         {{"float16", "f2"}, &ferry_float16},
-        {{"bfloat16", "__nv_bfloat16"}, &ferry_bfloat16},
+        {{"bfloat16", "__nv_bfloat16", "bf16"}, &ferry_bfloat16},
         {{"float32", "f4"}, &ferry_float32},
         {{"float64", "f8", "double"}, &ferry_float64},
         {{"complex64", "c8"}, &ferry_complex64},
@@ -96,13 +107,23 @@ int fy_count_parameters(const fy_type *types, size_t count)
 {
     int total = 0;
     for (size_t i = 0; i < count; i++) {
+        bool mlir = types[i].abi == FY_MLIR_ABI;
         if (types[i].form == FY_ARRAY_FORM)
-            total += FY_ARRAY_HEADER_PARAMETERS + 2 * types[i].count;
+            total += (mlir ? FY_MLIR_ARRAY_HEADER : FY_NUMBA_ARRAY_HEADER) + 2 * types[i].count;
         else if (types[i].form == FY_SCALAR_FORM)
-            total += types[i].kind == FERRY_KIND_COMPLEX ? 2 : 1;
+            total += types[i].kind == FERRY_KIND_COMPLEX && !mlir ? 2 : 1;
         else if (types[i].form != FY_TUPLE_FORM)
             total++;
     }
+    return total;
+}
+
+int fy_count_wide_scalars(const fy_signature *self)
+{
+    int total = 0;
+    for (size_t i = 0; i < self->ntypes; i++)
+        total += self->types[i].form == FY_SCALAR_FORM && self->types[i].abi == FY_MLIR_ABI &&
+                 self->types[i].itemsize > sizeof(int64_t);
     return total;
 }
 
@@ -117,7 +138,8 @@ bool fy_signature_is_complete(const fy_signature *self)
 static bool type_refines(const fy_type *given, const fy_type *known)
 {
     if (given->form != known->form || given->count != known->count ||
-        (known->needs & ~given->needs) || (given->read_only && !known->read_only))
+        (known->needs & ~given->needs) || (given->read_only && !known->read_only) ||
+        given->element_strides != known->element_strides)
         return false;
     if (known->dtype)
         return ferry_dtype_equal(given->dtype, known->dtype);

@@ -57,12 +57,13 @@ typedef struct ferry_exception {
 } ferry_exception;
 
 /**
- * Loads a kernel from a file that ferry-export wrote, or from PTX or a cubin as Numba emits them.
- * It waits while the code is compiled for the current device.
+ * Loads a kernel from a file that ferry-export wrote, or from PTX or a cubin as numba-cuda or
+ * numba-cuda-mlir emits them. It waits while the code is compiled for the current device.
  *
- * `name` is the Python function's or the entry's, or NULL if the file holds one kernel. `signature`
- * is usually NULL. It is in Numba's notation, "float32, float32[::1]", and is needed where PTX does
- * not spell out the types; from several signatures it picks those that agree with it.
+ * `name` is the one that ferry-export lists, the Python function's or the entry's, or NULL if the
+ * file holds one kernel. `signature` is usually NULL. It is in Numba's notation, "float32,
+ * float32[::1]", and is needed where PTX does not spell out the types; from several signatures it
+ * picks those that agree with it.
  *
  * - OSError: the file is unreadable.
  * - KeyError: there is no such kernel. The message lists those that exist.
@@ -102,6 +103,20 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_get_function(const ferry_kerne
                                                                size_t index, ferry_function **out);
 
 /**
+ * Gives the kernel an array for a device array that its Python captured from a global or a closure.
+ * `name` is the variable's. The array needs the dtype, rank and layout that were captured, and may
+ * have any shape. The kernel keeps it until the name is bound again, to NULL perhaps; work that is
+ * already queued keeps the earlier one. It does not wait. No other thread may be calling the
+ * kernel.
+ *
+ * - KeyError: the kernel captured no such array. The message lists those that it did.
+ * - TypeError: an array that is not on the device, or of another type.
+ * - ValueError: a read-only array, where the kernel may write.
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_kernel_bind_array(ferry_kernel *self, const char *name,
+                                                             const ferry_array *array);
+
+/**
  * A number, an array, or a record that the kernel only reads (ferry_value_item()). `size` is that
  * of a number's C type, or 0; it only serves to choose among signatures.
  */
@@ -136,10 +151,11 @@ FERRY_API ferry_kernel_arg ferry_kernel_arg_memory(const ferry_memory *memory);
  * count arguments from 0:
  *
  * - TypeError: the wrong number of arguments; a wrong dtype or rank; a device array of the wrong
- *   layout or alignment; a real number for an integer, or a complex one for a real.
+ *   layout or alignment, or for numba-cuda-mlir with strides that are not whole elements; a real
+ *   number for an integer, or a complex one for a real.
  * - OverflowError: an integer outside the range of its type.
- * - ValueError: a read-only array that the signature lets the kernel write, without ferry_in(); or
- *   a broadcast array to be written back.
+ * - ValueError: a read-only array that the signature lets the kernel write, without ferry_in(); a
+ *   broadcast array to be written back; or a captured array that has not been bound.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_kernel_call(const ferry_kernel *self,
                                                        ferry_launch_config config, size_t count,
@@ -147,8 +163,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_call(const ferry_kernel *self,
 
 /**
  * The exception behind this thread's latest KernelRuntimeError, or NULL; it lasts until the next.
- * Bare PTX tells only the code and the position: its strings are "" and its line is 0, as are the
- * function, file and line of an exception that Numba's own checks raise.
+ * What is not known is "", a line of 0 or a position of -1. Bare PTX from numba-cuda tells only the
+ * code and the position, and from numba-cuda-mlir only the class. The compilers' own checks, as of
+ * a division, have no function, file or line.
  */
 FERRY_API const ferry_exception *ferry_last_exception(void);
 

@@ -15,7 +15,7 @@ static const char store[] =
                "ld.param.u32 r, [value]; st.u32 [at], r; ret; }";
 
 /* Made beforehand, since the harness's own blocks would count as leaks. */
-static const char *caller_path, *twice_path, *saxpy_path, *export_path;
+static const char *caller_path, *twice_path, *saxpy_path, *export_path, *captured_path;
 static char *saxpy;
 static size_t saxpy_size;
 
@@ -25,6 +25,7 @@ static void find_files(void)
     twice_path = test_source_path("tests/launch/twice.ptx");
     saxpy_path = test_source_path("tests/numba/recorded/saxpy/kernel.ptx");
     export_path = test_source_path("tests/numba/exports/raising.ferry");
+    captured_path = test_source_path("tests/numba/exports/captured.ferry");
     CK_OK(fy_read_file(saxpy_path, FY_MIB, &saxpy, &saxpy_size));
 }
 
@@ -168,6 +169,20 @@ SCENARIO(an_exported_kernel_that_raises, .prepare = find_files)
     STEP(ferry_upload((int32_t[]){1}, ferry_int32, FERRY_SHAPE(1), NULL, &values));
     STEP(raises(FERRY_CALL(screen, FERRY_GRID(1, 1), values, values)));
     EXPECT(strcmp(ferry_last_exception()->message, "one is wrong") == 0);
+    return FERRY_OK;
+}
+
+SCENARIO(a_kernel_with_a_captured_array, .prepare = find_files)
+{
+    FERRY_AUTO ferry_kernel *look_up = NULL;
+    FERRY_AUTO ferry_array *table = NULL;
+    int32_t values[] = {1, 7};
+    STEP(ferry_kernel_load(captured_path, "look_up", NULL, &look_up));
+    STEP(ferry_upload(FERRY_C_ARRAY(values), NULL, &table));
+    STEP(ferry_kernel_bind_array(look_up, "table", table));
+    STEP(then_wait(FERRY_CALL(look_up, FERRY_GRID(1, 1), table)));
+    STEP(ferry_download(table, values, sizeof values, NULL));
+    EXPECT(values[0] == 7);
     return FERRY_OK;
 }
 

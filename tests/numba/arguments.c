@@ -161,6 +161,25 @@ TEST_LOOP(misaligned_elements_never_reach_a_kernel_that_would_fault, 2)
     CK_FAILS(FERRY_CALL(kernel, ONE_THREAD, array), FERRY_TYPE_ERROR, "not aligned");
 }
 
+TEST(a_records_alignment_is_that_of_its_address)
+{
+    FERRY_AUTO ferry_kernel *kernel = exported("arguments", "number_pairs");
+    FERRY_AUTO ferry_dtype *dtype = NULL;
+    CK_OK(ferry_dtype_parse("[('value', '<f4'), ('index', '<i4')]", &dtype));
+    FERRY_AUTO ferry_memory *block = NULL;
+    FERRY_AUTO ferry_memory *borrowed = NULL;
+    FERRY_AUTO ferry_array *odd = NULL;
+    FERRY_AUTO ferry_array *even = NULL;
+    CK_OK(ferry_memalloc(NULL, 64, &block));
+    CK_OK(ferry_memory_from_pointer(NULL, (char *)ferry_device_pointer(block) + 1, 63, NULL, NULL,
+                                    &borrowed));
+    CK_OK(ferry_array_from_memory(borrowed, 0, dtype, FERRY_SHAPE(4), NULL, 0, NULL, &odd));
+    CK_OK(ferry_array_from_memory(borrowed, 7, dtype, FERRY_SHAPE(4), NULL, 0, NULL, &even));
+    CK_FAILS(FERRY_CALL(kernel, ONE_THREAD, odd), FERRY_TYPE_ERROR, "not aligned");
+    CK_OK(FERRY_CALL(kernel, ONE_THREAD, even));
+    CK_OK(ferry_synchronize());
+}
+
 TEST_LOOP(a_pointer_takes_memory_or_a_dense_array, 2)
 {
     FERRY_AUTO ferry_kernel *kernel = either(_i, "arguments", "through_pointer");

@@ -127,10 +127,6 @@ TEST(code_that_does_not_load_gives_the_log)
 {
     CK_FAILS(try_text(HEAD ".visible .entry f() { frobnicate; }\n", "f", ""), FERRY_LINKER_ERROR,
              "frobnicate");
-    if (test_on_real_gpu()) /* the interpreter judges by the instructions alone */
-        CK_FAILS(try_text(".version 99.1\n.target sm_70\n.address_size 64\n" ENTRY("f", "u32"), "f",
-                          "u4"),
-                 FERRY_LINKER_ERROR, "99.1");
     FY_AUTO_FREE char *ptx = ptx_of("features", "linked");
     *strstr(strstr(ptx, "\n.version") + 1, "\n.version") = 0;
     CK_FAILS(try_text(ptx, "linked", NULL), FERRY_LINKER_ERROR, "scale");

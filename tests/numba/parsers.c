@@ -176,7 +176,7 @@ TEST(an_export_is_read_by_its_lengths_and_not_its_text)
 
 TEST(a_damaged_or_later_export_is_refused)
 {
-    check_refusal(read_export, "ferry-kernels 2\nend\n", "is in format 2, and ferry 1.");
+    check_refusal(read_export, "ferry-kernels 3\nend\n", "is in format 3, and ferry 1.");
     check_refusal(read_export, "ferry-kernels 1 end\n", "does not end its line");
     check_refusal(read_export, "ferry-kernels 1\nptx 1:a\nend\n", "belongs to no kernel");
     check_refusal(read_export, "ferry-kernels 1\nkernal 0: 0: 0:\nend\n", "at byte 16");

@@ -7,18 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exporting import BUILD, SOURCE, export, run
+from exporting import BUILD, SOURCE, export, require_abi_options, run
 
 FILL = """
     @cuda.jit
     def fill(out, value=7):
         out[cuda.grid(1)] = value
 """
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def test_exceptions_are_numbered_across_the_call_graph():
@@ -99,18 +94,6 @@ def test_a_script_that_uses_the_gpu_at_import_is_exported_as_it_launches():
     assert run("scale", 1, np.zeros((1, 1), np.float32), np.int16(3)) == [[[38]]]
 
 
-def test_results_that_were_never_computed_are_not_saved():
-    Path("result.npy").write_text("precious")
-    result = export(f"""{FILL}
-    out = np.zeros(3)
-    np.save("input.npy", out)
-    fill[1, 3](out)
-    np.save("result.npy", out)
-    """)
-    assert result.listed == ["fill(float64[::1])"] and "result.npy is not written" in result.errors
-    assert Path("input.npy").exists() and Path("result.npy").read_text() == "precious"
-
-
 def test_keep_going_passes_over_a_failure():
     script = f"\n    import absent_package{FILL}"
     export(script, "-k", "fill(i4[:])").refused("--keep-going")
@@ -148,11 +131,12 @@ def test_the_decorators_options_are_kept():
     assert result.lines("max_registers") == ["24"] and result.lines("carveout") == ["100"]
 
 
-def test_the_code_suits_the_oldest_gpu_unless_asked():
-    from numba.cuda.cudadrv.nvrtc import get_supported_ccs
+def test_the_code_suits_turing_unless_asked(monkeypatch):
+    from cuda.bindings import nvrtc
 
-    oldest = "".join(map(str, min(get_supported_ccs())))
-    assert f".target sm_{oldest}\n" in export(FILL, "-k", "fill(i4[:])").text
+    success, listed = nvrtc.nvrtcGetSupportedArchs()
+    monkeypatch.setattr(nvrtc, "nvrtcGetSupportedArchs", lambda: (success, [50, 70, *listed]))
+    assert ".target sm_75\n" in export(FILL, "-k", "fill(i4[:])").text
     asked = export(FILL, "-k", "fill(i4[:])", "--cc", "9.0", "--ptx-version", "7.8")
     assert ".version 7.8\n.target sm_90\n" in asked.text
     export(FILL, "--cc", "1.0").refused("compiles for")
@@ -221,25 +205,6 @@ def test_grid_sync_in_a_callee_is_launched_cooperatively():
     assert run("swap", 2, np.int32([1, 2, 3]), blocks=2) == [[3, 2, 1]]
 
 
-@pytest.mark.parametrize("name", ["TABLE", "weights"])
-def test_a_captured_device_array_is_refused_by_name(name):
-    export(f"""
-        TABLE = cuda.to_device(np.arange(3))
-
-        def make(weights):
-            @cuda.jit(device=True)
-            def look_up(i):
-                return {name}[i]
-            return look_up
-
-        look_up = make(cuda.device_array(3))
-
-        @cuda.jit("void(int64[::1])")
-        def user(a):
-            a[0] = look_up(1)
-    """).refused(f"user: it uses the device array {name},")
-
-
 def test_signatures_come_from_the_command_line():
     signatures = ["fill(int32[::1], int8)", "fill(float64[:], float64)", "fill(int32[::1])"]
     assert export(FILL, *(f"--kernel={each}" for each in signatures)).listed == signatures
@@ -297,6 +262,8 @@ def test_types_that_the_mangled_name_hides_are_spelled_out():
 
 def test_bare_ptx_with_an_abi_name_still_has_its_signature_checked():
     from numba import cuda, float32
+
+    require_abi_options()
 
     def double(a):
         a[0] *= 2

@@ -40,6 +40,18 @@ SCRIPT = r"""
         pass
 
     globals()['"); */ ??/'] = unload
+
+    TILE, SHAPE, STEP, BIG, saxpy_float32 = 16, (3, -4), np.float32(0.1), 2**64 - 1, -math.inf
+    TABLE = cuda.to_device(np.zeros(1, np.int32))
+
+    def make(größe):
+        @cuda.jit("void(float64[::1])")
+        def scale(a):
+            a[0] = größe * TILE + TABLE[TABLE.size - 1]
+            a[1] = SHAPE[1] + STEP + BIG + saxpy_float32 + math.pi
+        return scale
+
+    make(2), make(-2)
 """
 
 PROGRAM = r"""
@@ -67,6 +79,20 @@ static ferry_status run(void)
     FERRY_TRY(my_kernels_unload_2(FERRY_GRID(1, 1)));
     FERRY_TRY(my_kernels_k(FERRY_GRID(1, 1)));
     printf("%g %g %g %d\n", y[0], y[1], y[2], sum[0]);
+
+    int32_t table[my_kernels_TILE] = {[my_kernels_TILE - 1] = 100};
+    double scaled[2];
+    FERRY_AUTO ferry_array *dt = NULL;
+    FERRY_AUTO ferry_array *hs = NULL;
+    FERRY_TRY(ferry_upload(FERRY_C_ARRAY(table), NULL, &dt));
+    FERRY_TRY(ferry_array_wrap(FERRY_C_ARRAY(scaled), NULL, 0, &hs));
+    FERRY_TRY(my_kernels_bind_TABLE(dt));
+    FERRY_TRY(my_kernels_scale_gr_uf6_udf_e_2(FERRY_GRID(1, 1), hs));
+    printf("%g ", scaled[0]);
+    FERRY_TRY(my_kernels_scale_gr_uf6_udf_e_minus_2(FERRY_GRID(1, 1), hs));
+    printf("%g %d %d %d %g %d\n", scaled[0], 1 -my_kernels_SHAPE_1, my_kernels_STEP == 0.1f,
+           my_kernels_BIG == UINT64_MAX, my_kernels_saxpy_float32_2,
+           my_kernels_scale_gr_uf6_udf_e_minus_2_gr_uf6_udf_e);
     return my_kernels_gr_uf6_udf_e(FERRY_GRID(1, 1), 1);
 }
 
@@ -84,11 +110,17 @@ int main(void)
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror", f"-I{SOURCE}/include"]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def header(tmp_path_factory):
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
     os.chdir(tmp_path_factory.mktemp("header"))
     result = export(SCRIPT, "--header", "my-kernels.h")
     assert result.status == 0, result.errors
+    return Path.cwd()
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
 
 
 def words(variable):
@@ -97,7 +129,7 @@ def words(variable):
 
 def test_only_the_header_is_written_and_it_is_plain_ascii():
     text = Path("my-kernels.h").read_bytes().decode("ascii")
-    assert "??" not in text and "#error" not in text
+    assert "??" not in text and "#error" not in text and "math_pi" not in text
     assert not Path("script.ferry").exists()
 
 
@@ -114,7 +146,7 @@ def test_a_c_program_calls_the_typed_functions():
     compiler = [*words("CC"), *words("CFLAGS"), *words("LDFLAGS"), "-std=c11", *STRICT]
     subprocess.run([*compiler, "program.c", "-o", "program", *library], check=True)
     done = subprocess.run(["./program"], capture_output=True, text=True)
-    assert done.stdout == '12 24 36 4320\ngröße "*/ ??/ \\ %s\n\\x00é'
+    assert done.stdout == '12 24 36 4320\n132 68 5 1 1 -inf -2\ngröße "*/ ??/ \\ %s\n\\x00é'
     assert done.returncode == 0, done.stderr
 
 

@@ -5,14 +5,8 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pytest
-from exporting import export, run
+from exporting import export, require_abi_options, run
 from numba import cuda, float32
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def test_a_script_gets_its_own_arguments():
@@ -142,6 +136,8 @@ def test_a_device_function_gives_a_status_and_its_result_through_a_pointer():
 
 
 def test_sources_from_windows_give_an_export_that_survives_tidying():
+    require_abi_options()
+
     def save(name, text):
         Path(name).write_text(text, "utf-8-sig", newline="\r\n")
 

@@ -1,4 +1,4 @@
-"""Writes the export format, which docs/kernels.md describes."""
+"""Writes the export format, which docs/export-format.md describes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from .model import Overload
 
-VERSION = 1
+# The kinds of line that format 1 lacks. An export with none of them loads in every release.
+_SINCE_FORMAT_2 = {b"captured", b"compiler", b"debug"}
 
 
 def _field(value: str | int) -> bytes:
@@ -25,6 +26,12 @@ def _lines(overload: Overload) -> Iterator[bytes]:
     yield _line("kernel", overload.name, overload.signature, overload.entry)
     for name, _ in overload.arguments:
         yield _line("argument", name)
+    for array in overload.captured:
+        yield _line("captured", array.name, str(array.type))
+    if overload.compiler != "numba-cuda":
+        yield _line("compiler", overload.compiler)
+        if overload.debug:  # numba-cuda's code shows that by itself
+            yield _line("debug")
     if overload.cooperative:
         yield _line("cooperative")
     if overload.max_registers is not None:
@@ -42,4 +49,5 @@ def _lines(overload: Overload) -> Iterator[bytes]:
 def write_archive(overloads: Iterable[Overload]) -> bytes:
     """The bytes of an export that holds these kernels."""
     body = [line for overload in overloads for line in _lines(overload)]
-    return b"".join([_line("ferry-kernels", VERSION), *body, _line("end")])
+    version = 2 if any(line.split(None, 1)[0] in _SINCE_FORMAT_2 for line in body) else 1
+    return b"".join([_line("ferry-kernels", version), *body, _line("end")])

@@ -5,13 +5,15 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .archive import write_archive
 from .header import write_header
-from .model import ExportError, Overload, Request
+from .model import ExportError, Overload, Request, note
+from .worker import compile_script
 
 
 def _kernel(text: str) -> tuple[str, str | None]:
@@ -34,12 +36,26 @@ def _prefix(text: str) -> str:
     return text
 
 
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]*", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def _attribute(text: str) -> tuple[str, int | str]:
+    match = re.fullmatch(r"(name)=(.*)|([A-Za-z]\w*)=([0-9]+)", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected NAME=NUMBER or name=TEXT, not {text!r}")
+    return (match[1], match[2]) if match[1] else (match[3], int(match[4]))
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ferry-export",
         usage="%(prog)s [OPTION...] SCRIPT.py [-- ARGUMENT...]",
-        description="Compile the @cuda.jit and @roc.jit kernels of a Python file for ferry. "
-        "The file is run, with launches that do nothing. Needs numba-cuda, but no GPU.",
+        description="Compile the @cuda.jit and @roc.jit kernels of a Python file or a Jupyter "
+        "notebook for ferry. The file is run, with launches that do nothing and with no lasting "
+        "change to any file. Needs numba-cuda or numba-cuda-mlir, but no GPU.",
         epilog="What follows -- is the script's own command line.",
     )
     parser.add_argument("script", type=Path, metavar="SCRIPT.py")
@@ -76,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         "--cc",
         type=_version,
         metavar="X.Y",
-        help="the oldest compute capability to run on (default: the toolkit's oldest)",
+        help="the oldest compute capability to run on (default: 7.5)",
     )
     parser.add_argument(
         "--ptx-version",
@@ -87,58 +103,120 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--keep-going",
         action="store_true",
-        help="pass over top-level statements of the script that fail",
+        help="pass over top-level statements that fail, and imports of missing packages",
     )
     parser.add_argument(
         "--main",
         action="store_true",
         help='also run the script\'s `if __name__ == "__main__"` part, to see its launches',
     )
+    parser.add_argument(
+        "--run",
+        action="store_true",
+        help="really run the script, on the GPU and as python would, and export what it compiles",
+    )
+    parser.add_argument(
+        "--launches", type=_count, metavar="N", help="stop the script after its Nth launch"
+    )
+    parser.add_argument(
+        "--device",
+        type=_attribute,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="tell a dry run what a GPU would, such as MULTIPROCESSOR_COUNT=132; may be repeated",
+    )
+    parser.add_argument(
+        "--boundscheck",
+        action="store_true",
+        help="compile index checks into the kernels, so that a bad index is an IndexError",
+    )
+    parser.add_argument(
+        "--no-lines", action="store_true", help="leave out the source's file names and lines"
+    )
     return parser
 
 
-def _compile(options: argparse.Namespace) -> list[Overload]:
+def _request(options: argparse.Namespace) -> Request:
     chosen: dict[str, list[str]] = {}
     for name, signature in options.kernel:
         chosen.setdefault(name, []).extend([] if signature is None else [signature])
-    os.environ.pop("NUMBA_ENABLE_CUDASIM", None)
-    os.environ["MPLBACKEND"] = "agg"  # or a script that shows a plot would wait for its window
-    if not sys.stderr.isatty():
-        os.environ["NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING"] = "1"
-    # Imported late, so that --help and mistakes on the command line need no Numba.
-    try:
-        import numpy
-
-        # NumPy 2.5 dropped this alias, which numba-cuda 0.30 still looks up.
-        vars(numpy).setdefault("row_stack", numpy.vstack)
-        from .kernels import export_kernels
-    except ImportError as error:
-        raise ExportError(f"numba-cuda is needed, and {sys.executable} says: {error}") from None
-    return export_kernels(
-        Request(
-            options.script,
-            chosen,
-            options.cc,
-            options.ptx_version,
-            options.main,
-            options.keep_going,
-            options.arguments,
-        )
+    # Before 7.2, PTX cannot say that a line was inlined.
+    too_old = options.ptx_version is not None and options.ptx_version < (7, 2)
+    return Request(
+        script=options.script,
+        kernels=chosen,
+        capability=options.cc,
+        ptx_version=options.ptx_version,
+        as_main=options.main,
+        keep_going=options.keep_going,
+        arguments=options.arguments,
+        really_run=options.run,
+        launches=options.launches,
+        device=dict(options.device),
+        boundscheck=options.boundscheck,
+        lines=not options.no_lines and not too_old,
     )
 
 
+def _write(outputs: Mapping[Path, bytes]) -> None:
+    """All or nothing: each file takes its place only once every one is whole."""
+    drafts = {
+        path: path.resolve().with_name(f".ferry-export-{os.getpid()}-{index}")
+        for index, path in enumerate(outputs)
+        if path.is_file() or not path.exists()  # a pipe or a device cannot be replaced
+    }
+    try:
+        for path, data in outputs.items():
+            try:
+                drafts.get(path, path).write_bytes(data)
+            except OSError as error:
+                raise ExportError(f"cannot write {path}: {error.strerror}") from None
+        for path, draft in drafts.items():
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path.resolve())
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _advise(overloads: Sequence[Overload]) -> None:
+    notes = [
+        f"{overload.name} captured {', '.join(overload.stale)}, bound after a launch that did not "
+        "run: if that depends on a result, it is wrong, and --run would get it right"
+        for overload in overloads
+        if overload.stale
+    ] + [
+        f"{overload.name} captured the device array {array.name}: C must bind that name "
+        f"to an array of the type {array.type}"
+        for overload in overloads
+        for array in overload.captured
+    ]
+    for text in dict.fromkeys(notes):
+        note(text)
+
+
 def _export(options: argparse.Namespace) -> None:
-    output = options.output or (None if options.header else Path(f"{options.script.stem}.ferry"))
-    # Resolved first, because the script may change the working folder.
-    paths = [path and path.resolve() for path in (options.script, output, options.header)]
-    if any(path and paths.count(path) > 1 for path in paths):
+    script, header = options.script, options.header
+    output = options.output or (None if header else Path(f"{script.stem}.ferry"))
+    paths = [path.resolve() for path in (script, output, header) if path]
+    if len(set(paths)) < len(paths):
         raise ExportError("the script, the export and the header must be different files")
-    _, output, header = paths
-    overloads = _compile(options)
-    if output:
-        output.write_bytes(write_archive(overloads))
+    # Found now, and not after a long run.
+    for path in filter(None, (output, header)):
+        if path.is_dir() or not path.parent.is_dir():
+            reason = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+            raise ExportError(f"cannot write {path}: {reason}")
+    if options.run and options.device:
+        raise ExportError("--device is for a dry run: --run asks the GPU")
+
+    overloads = compile_script(_request(options))
+    outputs = {output: write_archive(overloads)} if output else {}
     if header:
-        header.write_text(write_header(overloads, options.prefix or options.header.stem), "ascii")
+        outputs[header] = write_header(overloads, options.prefix or header.stem).encode("ascii")
+    _write(outputs)
+    _advise(overloads)
     for overload in overloads:
         print(f"{overload.name}({overload.signature})")
 

@@ -6,13 +6,15 @@ digits, strings are escaped, the export is a list of numbers, and comments are b
 
 from __future__ import annotations
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from . import model
 from .archive import write_archive
-from .model import Overload
+from .model import Overload, claim
 
 _BYTES_PER_LINE = 24
 
@@ -33,18 +35,9 @@ _NUMBERS = {
 def _identifier(text: str) -> str:
     """Without double, leading or trailing underscores, which are reserved here or by C."""
     spelled = "".join(c if c.isascii() else f"_u{ord(c):x}_" for c in text)
+    spelled = spelled.replace("=-", "=minus_")  # in the name of a factory's variant
     name = "_".join(re.findall(r"[A-Za-z0-9]+", spelled))
     return name if name[:1].isalpha() else f"k{name}"
-
-
-def _claim(name: str, taken: set[str]) -> str:
-    """`name`, or if that has been given out, the first of name_2, name_3 ... that has not."""
-    unique, number = name, 1
-    while unique in taken:
-        number += 1
-        unique = f"{name}_{number}"
-    taken.add(unique)
-    return unique
 
 
 def _string(text: str) -> str:
@@ -63,7 +56,7 @@ class _Function:
 
     def parameter(self, declaration: str, name: str) -> str:
         """The trailing underscore keeps it clear of every keyword and macro of C and C++."""
-        unique = _claim(name, self.taken) + "_"
+        unique = claim(name, self.taken) + "_"
         self.parameters.append(declaration + unique)
         return unique
 
@@ -101,6 +94,13 @@ def _comment(overload: Overload) -> str:
     return f"/* {_identifier(overload.name)}({signature}) */\n"
 
 
+def _load(prefix: str, name: str, slot: int) -> str:
+    return (
+        f"    FERRY_TRY(ferry_kernel_load_once({prefix}_image, sizeof {prefix}_image,\n"
+        f"                                     {_string(name)}, &{prefix}_loaded_[{slot}]));\n"
+    )
+
+
 def _functions(
     overloads: Sequence[Overload], prefix: str, slot: int, taken: set[str]
 ) -> Iterator[str]:
@@ -115,16 +115,74 @@ def _functions(
     kernel = f"{prefix}_loaded_[{slot}]"
     for function, call, members in groups.values():
         suffixes = function.numbers if len(groups) > 1 else []
-        c_name = _claim("_".join([prefix, _identifier(name), *suffixes]), taken)
+        c_name = claim("_".join([prefix, _identifier(name), *suffixes]), taken)
         parameters = ",\n    ".join(["ferry_launch_config config", *function.parameters])
         yield (
             "".join(map(_comment, members))
             + f"static inline FERRY_CHECKED ferry_status {c_name}(\n    {parameters})\n{{\n"
             + "".join(function.lists)
-            + f"    FERRY_TRY(ferry_kernel_load_once({prefix}_image, sizeof {prefix}_image,\n"
-            + f"                                     {_string(name)}, &{kernel}));\n"
+            + _load(prefix, name, slot)
             + f"    return ferry_kernel_call({kernel}, config, {call});\n}}\n"
         )
+
+
+def _binders(kernels: dict[str, list[Overload]], prefix: str, taken: set[str]) -> Iterator[str]:
+    """One function for each captured array, which binds it in every kernel that has it."""
+    users: dict[str, dict[tuple[int, str], set[int]]] = defaultdict(lambda: defaultdict(set))
+    for slot, (kernel, overloads) in enumerate(kernels.items()):
+        for array in (array for overload in overloads for array in overload.captured):
+            users[array.name][slot, kernel].add(array.identity)
+    for name, holders in users.items():
+        shared = len({frozenset(identities) for identities in holders.values()}) == 1
+        for group in [list(holders)] if shared else [[each] for each in holders]:
+            owner = [] if shared else [_identifier(group[0][1])]
+            c_name = claim("_".join([prefix, *owner, "bind", _identifier(name)]), taken)
+            body = "".join(
+                _load(prefix, kernel, slot)
+                + f"    FERRY_TRY(ferry_kernel_bind_array({prefix}_loaded_[{slot}], "
+                + f"{_string(name)}, array));\n"
+                for slot, kernel in group
+            )
+            yield (
+                "/* Stands for a device array that the Python captured. */\n"
+                f"static inline FERRY_CHECKED ferry_status {c_name}(const ferry_array *array)\n"
+                f"{{\n{body}    return FERRY_OK;\n}}\n"
+            )
+
+
+def _literal(constant: model.Constant) -> str:
+    value = constant.value
+    if isinstance(value, int):
+        text = (
+            "-9223372036854775807 - 1" if value == -(2**63) else f"{value}{'u' * (value >= 2**63)}"
+        )
+    elif math.isfinite(value):
+        text = repr(value) + "f" * constant.single
+    else:
+        text = "NAN" if math.isnan(value) else "-" * (value < 0) + "INFINITY"
+    return f"({text})" if text.startswith("-") else text
+
+
+def _constants(overloads: Sequence[Overload], prefix: str, taken: set[str]) -> str:
+    """A name that has several values gets each kernel's name too."""
+    values: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for overload in overloads:
+        for constant in overload.constants:
+            values[constant.name].setdefault(overload.name, []).append(_literal(constant))
+    lines = []
+    for name, by_kernel in values.items():
+        distinct = {literal for literals in by_kernel.values() for literal in literals}
+        owners = {"": list(distinct)} if len(distinct) == 1 else by_kernel
+        for kernel, literals in owners.items():
+            parts = [prefix, *([_identifier(kernel)] if kernel else []), _identifier(name)]
+            if len(set(literals)) == 1:
+                lines.append(f"#define {claim('_'.join(parts), taken)} {literals[0]}\n")
+            else:
+                lines.append(f"/* {'_'.join(parts)} was captured with several values. */\n")
+    text = "".join(lines)
+    if re.search(r"[ -](NAN|INFINITY)\)?$", text, re.MULTILINE):
+        text = f"#include <math.h>\n{text}"
+    return text and f"/* The numbers that are compiled into the kernels. */\n{text}\n"
 
 
 def _image(data: bytes) -> str:
@@ -144,6 +202,7 @@ def write_header(overloads: Sequence[Overload], name: str) -> str:
         for slot, group in enumerate(kernels.values())
         for text in _functions(group, prefix, slot, taken)
     )
+    functions += "".join(f"\n{text}" for text in _binders(kernels, prefix, taken))
     return f"""\
 /* Written by ferry-export. Each function loads its kernel at its first call. */
 #ifndef FERRY_EXPORT_{prefix}_H
@@ -151,7 +210,7 @@ def write_header(overloads: Sequence[Overload], name: str) -> str:
 
 #include <ferry/numba.h>
 
-/* The export, for ferry_kernel_load_image(). */
+{_constants(overloads, prefix, taken)}/* The export, for ferry_kernel_load_image(). */
 static const unsigned char {prefix}_image[] = {{
 {_image(write_archive(overloads))}}};
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 
 class NeedsGpu(Exception):
-    """A statement of the script cannot go on, because nothing runs during an export."""
+    """A statement of the script cannot go on, because nothing runs during a dry run."""
 
 
 class Inert:
@@ -34,7 +34,7 @@ class Inert:
 
 
 class Device(Inert, nullcontext[None]):
-    """Has only what is true of every GPU that can run the export."""
+    """Has what is true of every GPU that can run the export, and what --device says."""
 
     id = 0
     name = "ferry-export"
@@ -46,19 +46,47 @@ class Device(Inert, nullcontext[None]):
     MAX_GRID_DIM_Y = MAX_GRID_DIM_Z = 65535
     MAX_SHARED_MEMORY_PER_BLOCK = 48 * 1024
 
-    def __init__(self, capability: tuple[int, int]) -> None:
+    def __init__(self, capability: tuple[int, int], given: Mapping[str, int | str]) -> None:
         super().__init__()
         self.compute_capability = capability
+        self.COMPUTE_CAPABILITY_MAJOR, self.COMPUTE_CAPABILITY_MINOR = capability
         self.supports_float16 = True
         self.supports_bfloat16 = capability >= (8, 0)
         self.supports_fp8 = capability >= (8, 9)
+        vars(self).update(given)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise NeedsGpu(f"{name} needs a GPU, or --device {name}=NUMBER")
+
+    def query(self, name: str) -> Callable[..., object]:
+        """Stands for a method whose answer only a GPU knows."""
+        return lambda *_, **__: getattr(self, name)
+
+
+class Gpus(list[Device]):
+    """What `cuda.gpus` is. A script may name any GPU, though it counts only those it is told of."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(index if isinstance(index, slice) else 0)
+
+    @property
+    def current(self) -> Any:
+        return self[0]
+
+
+class MemoryInfo(NamedTuple):
+    free: object
+    total: object
 
 
 class Context(Inert):
     """What `cuda.current_context()` gives."""
 
-    def __init__(self, capability: tuple[int, int]) -> None:
-        self.device = Device(capability)
+    def __init__(self, capability: tuple[int, int], given: Mapping[str, int | str]) -> None:
+        self.device = Device(capability, given)
+        self.gpus = Gpus([self.device] * max(int(given.get("count", 1)), 1))
 
     def create_stream(self, *_: object, **__: object) -> Inert:
         return Inert()
@@ -68,6 +96,10 @@ class Context(Inert):
 
     def defer_cleanup(self) -> nullcontext[None]:
         return nullcontext()
+
+    def get_memory_info(self) -> MemoryInfo:
+        size = self.device.query("get_memory_info")()
+        return MemoryInfo(size, size)
 
 
 class DeviceArray(np.ndarray[Any, Any]):

@@ -3,181 +3,186 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from types import FunctionType
-from typing import Any
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
 
-from numba.cuda import dispatcher
-from numba.cuda.cudadrv import nvrtc
+import numpy as np
 
-from . import link, offline, roc, signatures
-from .model import ExportError, Overload, RaiseSite, Request
-from .script import COMPILE_ERRORS, note, run_script
+from . import assembler, captures, compilers, link, markers, model, names, ptx, script, signatures
+from .captures import Capture
+from .compilers.base import Compiler
+from .model import ExportError, Overload, Request, note
+from .names import Kernel
+from .observer import Observer, explain_constant_memory
 
-
-@dataclass(frozen=True)
-class _Script:
-    folder: Path
-    start: Path  # the working folder before the script ran
-    names: Mapping[str, Any]
-    observer: offline.Observer
-    capability: tuple[int, int]
-    ptx_version: tuple[int, int] | None
+_CARVEOUTS = {"default": -1, "maxl1": 0, "maxshared": 100}
 
 
-def _compiled(kernel: Any) -> list[Any]:
-    """A kernel that others also call as a device function has overloads of both sorts."""
-    return [each for each in kernel.overloads.values() if isinstance(each, dispatcher._Kernel)]
+def _captured_arrays(
+    numbers: Sequence[int], captured: list[Capture], compiler: Compiler, observer: Observer
+) -> Iterator[model.CapturedArray]:
+    taken: set[str] = set()
+    for number in numbers:
+        array, kind = observer.device_arrays[number]
+        found = (name for name, value in captures.flatten(captured) if value is array)
+        name = model.claim(next(found, "array"), taken)
+        yield model.CapturedArray(name, signatures.describe_array(compiler, kind), number)
 
 
-def _candidates(script: _Script) -> dict[str, Any]:
-    """By the script's names for them; then those in classes, functions and imported modules."""
-    kinds = dispatcher.CUDADispatcher | offline.Generated
-    found = {name: value for name, value in script.names.items() if isinstance(value, kinds)}
-    for kernel in script.observer.dispatchers:
-        if not _compiled(kernel) or kernel in found.values():
-            continue
-        if found.setdefault(kernel.__name__, kernel) is not kernel:
-            note(f"another kernel is also called {kernel.__name__}: give it a global name")
-    # One that was never launched can still be asked for, with a signature.
-    for kernel in script.observer.dispatchers:
-        if not kernel.overloads and kernel not in found.values() and _is_the_users(kernel, script):
-            found.setdefault(kernel.__name__, kernel)
-    return found
+def _constants(captured: list[Capture]) -> Iterator[model.Constant]:
+    for name, value in captures.flatten(captured):
+        single = isinstance(value, np.float32 | np.complex64)
+        number = value.item() if isinstance(value, np.number | np.bool_) else value
+        if isinstance(number, complex):
+            yield model.Constant(f"{name}.real", number.real, single)
+            yield model.Constant(f"{name}.imag", number.imag, single)
+        elif isinstance(number, int | float):
+            # Not an instance of the user's own enum, which the writer could not import.
+            plain = float(number) if isinstance(number, float) else int(number)
+            yield model.Constant(name, plain, single)
 
 
-def _is_the_users(kernel: Any, script: _Script) -> bool:
-    file = Path(kernel.py_func.__code__.co_filename)
-    in_folder = (script.start / file).resolve().is_relative_to(script.folder)
-    return (
-        in_folder and "site-packages" not in file.parts and not kernel.targetoptions.get("device")
+def _require_loadable(overload: Overload, captured: list[Capture]) -> None:
+    ptx.require_resolved(overload.modules)
+    log = assembler.objection(overload.modules, overload.max_registers)
+    if log and "constant data" in log:
+        raise ExportError(explain_constant_memory(captured))
+    if log:
+        raise ExportError(f"it would not load:\n{log.replace(overload.entry, overload.name)}")
+
+
+def _overload(name: str, kernel: Kernel, build: Any, observer: Observer) -> Overload:
+    compiler, options = kernel.declared.compiler, kernel.declared.options
+    arguments = signatures.arguments(compiler, kernel.declared.function, build.signature.args)
+    captured = observer.captures_of(build.library)
+    code = compiler.code(build)
+    arrays = tuple(
+        _captured_arrays(markers.captured_arrays(code.modules), captured, compiler, observer)
     )
-
-
-def _variable_holding(array: object, script: _Script) -> str:
-    for kernel in script.observer.dispatchers:
-        function: FunctionType = kernel.py_func
-        for name, value in inspect.getclosurevars(function).nonlocals.items():
-            if value is array:
-                return name
-        for name, value in function.__globals__.items():
-            if value is array or (isinstance(value, tuple) and any(v is array for v in value)):
-                return name
-            if inspect.ismodule(value):
-                for attribute in function.__code__.co_names:
-                    if vars(value).get(attribute) is array:
-                        return f"{name}.{attribute}"
-    return "with no name"
-
-
-def _raise_sites(library: Any, script: _Script) -> Iterator[RaiseSite]:
-    modules = {id(module) for module in library.modules}
-    for code, site in enumerate(script.observer.raises, 1):
-        if id(site.module) not in modules:
-            continue
-        function, file, line = site.place or ("", "", 0)
-        path = Path(file).resolve()
-        if file and path.is_relative_to(script.folder):
-            file = str(path.relative_to(script.folder))
-        # A bare `raise` has no class; outside a handler Python makes it a RuntimeError.
-        name = (site.type or RuntimeError).__name__
-        yield RaiseSite(code, name, ", ".join(map(str, site.arguments or ())), function, file, line)
-
-
-def _overload(name: str, compiled: Any, options: Mapping[str, Any], script: _Script) -> Overload:
-    library = compiled.library
-    for captured in library.referenced_objects.values():
-        raise ExportError(
-            f"it uses the device array {_variable_holding(captured, script)}, whose address would "
-            "be compiled in: pass it as an argument"
-        )
-    arguments = tuple(signatures.arguments(compiled.py_func, compiled.argument_types))
-    # A function that is reached along two paths is listed twice.
-    own, *callees = library.get_asm_strs()
-    inputs = link.link_inputs(library._linking_files, script.folder, script.capability)
-    modules = tuple(
-        link.relabel(link.trim(ptx), script.ptx_version)
-        for ptx in (own, *sorted(set(callees)), *inputs)
+    sizes = {each.identity: compiler.array_header + 2 * each.type.ndim for each in arrays}
+    own = markers.pass_captured(code.modules, code.entry, sizes)
+    inputs = link.link_inputs(compiler, code.link, observer.folder, observer.capability)
+    modules = ptx.drop_false_results(
+        [*(ptx.rename_files(m, observer.shorten) for m in own), *inputs]
     )
-    link.require_resolved(modules)
-    return Overload(
+    carveout = options.get("shared_memory_carveout")
+    overload = Overload(
         name,
-        compiled.entry_name,
+        code.entry,
         arguments,
-        modules,
-        tuple(_raise_sites(library, script)) if compiled.debug else (),
-        compiled.cooperative,
-        options.get("max_registers"),
-        compiled.shared_memory_carveout,
+        tuple(ptx.relabel(ptx.trim(each), observer.request.ptx_version) for each in modules),
+        compiler=compiler.name,
+        debug=code.debug,
+        raises=code.raises,
+        cooperative=code.cooperative,
+        max_registers=options.get("max_registers"),
+        carveout=_CARVEOUTS.get(str(carveout).lower(), carveout),
+        captured=arrays,
+        constants=tuple(dict.fromkeys(_constants(captured))),
+        stale=tuple(dict.fromkeys(each.name for each in captured if each.stale)),
     )
+    _require_loadable(overload, captured)
+    return overload
 
 
-def _export(name: str, kernel: Any, texts: Sequence[str], script: _Script) -> list[Overload]:
-    if isinstance(kernel, offline.Generated):
-        raise ExportError(
-            f"it is made by {kernel.maker}, which cannot be exported: write it as a @cuda.jit "
-            "kernel, or name the others with --kernel"
-        )
-    if kernel.targetoptions.get("device"):
+def _build_for(text: str, kernel: Kernel, observer: Observer) -> Any:
+    """One that the script made comes first: its globals are right, and so are the named tuples
+    and enums that a listed signature shows only by their members."""
+    declared = kernel.declared
+    compiler, function = declared.compiler, declared.function
+    given = signatures.parse(compiler, text, observer.names)
+    spelled = signatures.describe_all(compiler, given)
+    for kinds, build in kernel.builds.items():
+        listed = [kind for _, kind in signatures.passed(compiler, function, kinds)]
+        if spelled is not None and signatures.describe_all(compiler, listed) == spelled:
+            return build
+    kinds = signatures.complete(compiler, function, given)
+    return kernel.builds.setdefault(kinds, compiler.compile(declared.dispatcher, kinds))
+
+
+def _export(name: str, kernel: Kernel, texts: Sequence[str], observer: Observer) -> list[Overload]:
+    if kernel.declared.options.get("device"):
         raise ExportError("it is a device function, which only kernels can call")
-    kinds = [signatures.complete(kernel.py_func, signatures.parse(t, script.names)) for t in texts]
-    compiled = [
-        dispatcher._Kernel(kernel.py_func, each, **_fresh(kernel.targetoptions))
-        for each in dict.fromkeys(kinds)
-    ] or _compiled(kernel)
-    if not compiled:
-        parameters = ", ".join(f"TYPE_OF_{p}" for p in inspect.signature(kernel.py_func).parameters)
-        raise ExportError(f"it has no signature: give one as --kernel '{name}({parameters})'")
-    return [_overload(name, each, kernel.targetoptions, script) for each in compiled]
+    builds = [_build_for(text, kernel, observer) for text in texts] or [*kernel.builds.values()]
+    if not builds:
+        parameters = inspect.signature(kernel.declared.function).parameters
+        wanted = ", ".join(f"TYPE_OF_{each}" for each in parameters)
+        raise ExportError(f"it has no signature: give one as --kernel '{name}({wanted})'")
+    distinct = {id(build): build for build in builds}.values()
+    return [_overload(name, kernel, build, observer) for build in distinct]
 
 
-def _fresh(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Numba adds its own helpers to the list of link inputs that it is given."""
-    return {**options, "link": list(options.get("link") or ())}
+def _generated(observer: Observer) -> dict[str, str]:
+    """The script's names for what `reduce`, `vectorize` and `guvectorize` made, with the maker."""
+    return {
+        name: maker
+        for name, value in observer.names.items()
+        for compiler in observer.compilers
+        if (maker := compiler.maker_of(value))
+    }
 
 
-def _everything(found: Mapping[str, Any]) -> dict[str, list[str]]:
+def _everything(found: Mapping[str, Kernel], observer: Observer) -> dict[str, list[str]]:
     chosen: dict[str, list[str]] = {}
     for name, kernel in found.items():
-        if isinstance(kernel, offline.Generated) or _compiled(kernel):
+        is_callee = any(each.dispatcher.overloads for each in kernel.members)
+        if kernel.builds:
             chosen[name] = []
-        elif not kernel.targetoptions.get("device") and not kernel.overloads:
+        elif not kernel.declared.options.get("device") and not is_callee:
             note(f"{name} is left out, having no signature: give one with --kernel '{name}(...)'")
     if not chosen:
-        raise ExportError("the script has no kernel with a signature")
+        request = observer.request
+        skipped_main = not (
+            request.as_main or request.really_run or script.is_notebook(request.script)
+        )
+        advice = ". If it launches them under `if __name__`, add --main" if skipped_main else ""
+        raise ExportError(f"the script has no kernel with a signature{advice}")
     return chosen
 
 
-def _capability(wanted: tuple[int, int] | None) -> tuple[int, int]:
-    try:
-        supported: list[tuple[int, int]] = nvrtc.get_supported_ccs()
-    except RuntimeError as error:
-        raise ExportError(f"the CUDA Toolkit's NVRTC is needed (set CUDA_HOME): {error}") from None
-    if wanted and wanted not in supported:
-        known = ", ".join(f"{major}.{minor}" for major, minor in supported)
-        raise ExportError(f"this CUDA Toolkit compiles for {known}, not {wanted[0]}.{wanted[1]}")
-    return wanted or min(supported)
+def _chosen(found: Mapping[str, Kernel], observer: Observer) -> dict[str, list[str]]:
+    """A name that is not exactly a kernel's selects all that go by it, such as a factory's."""
+    chosen: dict[str, list[str]] = {}
+    for wanted, texts in observer.request.kernels.items():
+        matches = [wanted] if wanted in found else [n for n in found if wanted in found[n].aliases]
+        if not matches:
+            known = ", ".join(found) or "none"
+            raise ExportError(f"{observer.request.script} has no kernel {wanted}; it has: {known}")
+        for name in matches:
+            chosen.setdefault(name, []).extend(texts)
+    return chosen
 
 
-def export_kernels(request: Request) -> list[Overload]:
-    """Compiles the chosen kernels for the signatures given; with none chosen, all that have one."""
-    capability = _capability(request.capability)
-    observer = offline.install(capability)
-    roc.install(observer)
-    path = request.script
-    folder = path.resolve().parent  # before the script can change the working folder
-    script = _Script(
-        folder, Path.cwd(), run_script(request, observer), observer, capability, request.ptx_version
-    )
-    found = _candidates(script)
+def _export_all(observer: Observer) -> list[Overload]:
+    wanted = observer.request.kernels
+    for name, maker in _generated(observer).items():
+        if name in wanted or not wanted:
+            raise ExportError(
+                f"{name}: it is made by {maker}, which cannot be exported: write it as a @cuda.jit "
+                "kernel, or name the others with --kernel"
+            )
+    found = names.find_kernels(observer)
     overloads = []
-    for name, texts in (request.kernels or _everything(found)).items():
-        if name not in found:
-            raise ExportError(f"{path} has no kernel {name}; it has: {', '.join(found) or 'none'}")
+    for name, texts in (_chosen if wanted else _everything)(found, observer).items():
         try:
-            overloads += _export(name, found[name], texts, script)
-        except COMPILE_ERRORS as error:
+            overloads += _export(name, found[name], texts, observer)
+        except Exception as error:  # the compilers raise many classes
             raise ExportError(f"{name}: {error}") from None
     return overloads
+
+
+def export_kernels(
+    request: Request, stop: Callable[[Callable[[], list[Overload]]], NoReturn]
+) -> list[Overload]:
+    """Runs the script, and compiles the chosen kernels; with none chosen, all with a signature.
+
+    If the script will not end after its last launch, `stop` gets the rest of the work.
+    """
+    path = list(sys.path)
+    capability = link.choose_capability(request.capability)
+    observer = Observer(request, vars(script.new_module(request)), capability)
+    observer.stop = lambda: stop(lambda: _export_all(observer))
+    compilers.watch_imports(observer, path)
+    script.run_script(observer)
+    return _export_all(observer)

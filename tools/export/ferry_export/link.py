@@ -1,38 +1,23 @@
-"""Turns a kernel's link inputs into PTX, and checks that nothing is left undefined."""
+"""The toolkit's NVRTC: the GPUs that it compiles for, and a kernel's link inputs as PTX."""
 
 from __future__ import annotations
 
 import codecs
-import re
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cuda import pathfinder
 from cuda.bindings import nvrtc
-from numba import cuda
-from numba.cuda import config
-from numba.cuda.cuda_paths import get_cuda_paths
 
 from .model import ExportError
 
-# The driver has the first four, and ferry supplies grid sync.
-_SUPPLIED = {
-    "vprintf",
-    "malloc",
-    "free",
-    "__assertfail",
-    "cudaCGGetIntrinsicHandle",
-    "cudaCGSynchronize",
-}
+if TYPE_CHECKING:
+    from .compilers.base import Compiler
 
-_SYMBOL = re.compile(
-    r"^\s*\.(?P<linkage>extern|visible|weak|common)\s+"
-    r"(?:\.func\s*(?:\.attribute\([^)]*\)\s*)?(?:\([^)]*\)\s*)?"
-    r"|\.(?:global|const)\s+(?:\.\S+\s+(?:\d+\s+)?)*)"
-    r"(?P<name>[\w$]+)",
-    re.MULTILINE,
-)
+# Below this, float16 and warp matches do not compile, and a float64 atomic add becomes a loop.
+_OLDEST_BY_DEFAULT = (7, 5)
 
 
 def _checked(result: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -41,19 +26,21 @@ def _checked(result: tuple[Any, ...]) -> tuple[Any, ...]:
     return result[1:]
 
 
-def _include_folders() -> list[str]:
-    """Where Numba itself has NVRTC look."""
-    package = Path(cuda.__file__).parent
-    major, _ = _checked(nvrtc.nvrtcVersion())
+def choose_capability(wanted: tuple[int, int] | None) -> tuple[int, int]:
+    try:
+        (numbers,) = _checked(nvrtc.nvrtcGetSupportedArchs())
+    except Exception as error:  # the bindings have no one class for a missing library
+        raise ExportError(f"the CUDA Toolkit's NVRTC is needed (set CUDA_HOME): {error}") from None
+    supported = [divmod(int(number), 10) for number in numbers]
+    if wanted and wanted not in supported:
+        known = ", ".join(f"{major}.{minor}" for major, minor in supported)
+        raise ExportError(f"this CUDA Toolkit compiles for {known}, not {wanted[0]}.{wanted[1]}")
+    return wanted or min(each for each in supported if each >= _OLDEST_BY_DEFAULT)
+
+
+def _include_folders(compiler: Compiler) -> list[str]:
     cccl = pathfinder.locate_nvidia_header_directory("cccl")
-    folders = [
-        package / "include" / str(major),
-        get_cuda_paths()["include_dir"].info,
-        cccl and cccl.abs_path,
-        package / "memory_management",
-        *(config.CUDA_NVRTC_EXTRA_SEARCH_PATHS or "").split(":"),
-    ]
-    return [str(folder) for folder in folders if folder]
+    return [str(each) for each in (*compiler.include_folders(), cccl and cccl.abs_path) if each]
 
 
 def _fetch(program: Any, get_size: Any, get_text: Any) -> str:
@@ -63,12 +50,13 @@ def _fetch(program: Any, get_size: Any, get_text: Any) -> str:
     return text.rstrip(b"\0").decode(errors="replace")
 
 
-def _compile(source: bytes, name: str, capability: tuple[int, int]) -> str:
+@functools.cache
+def _compile(compiler: Compiler, source: bytes, name: str, capability: tuple[int, int]) -> str:
     """Calls NVRTC directly, because Numba's way to it asks the driver for its version."""
     options = [
         f"--gpu-architecture=compute_{capability[0]}{capability[1]}",
         "--relocatable-device-code=true",
-        *(f"--include-path={folder}" for folder in _include_folders()),
+        *(f"--include-path={folder}" for folder in _include_folders(compiler)),
     ]
     (program,) = _checked(nvrtc.nvrtcCreateProgram(source, name.encode(), 0, [], []))
     try:
@@ -81,7 +69,7 @@ def _compile(source: bytes, name: str, capability: tuple[int, int]) -> str:
         nvrtc.nvrtcDestroyProgram(program)
 
 
-def _to_ptx(item: Any, folder: Path, capability: tuple[int, int]) -> str:
+def _to_ptx(compiler: Compiler, item: Any, folder: Path, capability: tuple[int, int]) -> str:
     if isinstance(item, str | Path):
         path = Path(item) if Path(item).exists() else folder / item
         name, kind = str(path), path.suffix.lower()
@@ -91,42 +79,25 @@ def _to_ptx(item: Any, folder: Path, capability: tuple[int, int]) -> str:
             raise ExportError(f"cannot read the link input {item}: {error.strerror}") from None
     else:
         name = item.name
-        kinds = {cuda.CUSource: ".cu", cuda.PTXSource: ".ptx"}
+        kinds = {compiler.cuda.CUSource: ".cu", compiler.cuda.PTXSource: ".ptx"}
         kind = next((kinds[base] for base in kinds if isinstance(item, base)), "")
         data = item.data.encode() if isinstance(item.data, str) else bytes(item.data)
         # Numba's own callback, on its float16 functions, only warns.
         callbacks = filter(None, (item.setup_callback, item.teardown_callback))
-        if any(not callback.__module__.startswith("numba.") for callback in callbacks):
+        if any(
+            not callback.__module__.startswith(("numba.", "numba_cuda")) for callback in callbacks
+        ):
             raise ExportError(f"the link input {name} has a Python callback, which C cannot run")
     data = data.removeprefix(codecs.BOM_UTF8)
     if kind == ".cu":
-        return _compile(data, name, capability)
+        return _compile(compiler, data, name, capability)
     if kind == ".ptx":
         return data.rstrip(b"\0").decode(errors="replace")
     raise ExportError(f"the link input {name} is neither PTX nor CUDA C (.ptx or .cu)")
 
 
-def link_inputs(items: Iterable[Any], folder: Path, capability: tuple[int, int]) -> list[str]:
+def link_inputs(
+    compiler: Compiler, items: Iterable[Any], folder: Path, capability: tuple[int, int]
+) -> list[str]:
     """The PTX of each input. A relative path is tried here first, and then in `folder`."""
-    return sorted({_to_ptx(item, folder, capability) for item in items})
-
-
-def trim(ptx: str) -> str:
-    """Leaves nothing at the ends of lines for git or an editor to tidy: the export counts bytes."""
-    return "\n".join(line.rstrip() for line in ptx.split("\n"))
-
-
-def relabel(ptx: str, version: tuple[int, int] | None) -> str:
-    """A compiler claims its own PTX version whatever it uses, and older drivers refuse that."""
-    if version is None:
-        return ptx
-    directive = f".version {version[0]}.{version[1]}"
-    return re.sub(r"^\.version \d+\.\d+", directive, ptx, count=1, flags=re.MULTILINE)
-
-
-def require_resolved(modules: Sequence[str]) -> None:
-    symbols = [match for ptx in modules for match in _SYMBOL.finditer(ptx)]
-    needed = {match["name"] for match in symbols if match["linkage"] == "extern"}
-    defined = {match["name"] for match in symbols if match["linkage"] != "extern"}
-    if missing := needed - defined - _SUPPLIED:
-        raise ExportError(f"nothing that it links defines {', '.join(sorted(missing))}")
+    return sorted({_to_ptx(compiler, item, folder, capability) for item in items})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,24 @@ from pathlib import Path
 
 class ExportError(Exception):
     """Something that cannot be exported, in words for the user."""
+
+
+def note(text: str) -> None:
+    print(f"ferry-export: note: {text}", file=sys.stderr)
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def claim(name: str, taken: set[str]) -> str:
+    """`name`, or if that has been given out, the first of name_2, name_3 ... that has not."""
+    unique, number = name, 1
+    while unique in taken:
+        number += 1
+        unique = f"{name}_{number}"
+    taken.add(unique)
+    return unique
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,11 @@ class Request:
     as_main: bool
     keep_going: bool
     arguments: tuple[str, ...]  # the script's own
+    really_run: bool
+    launches: int | None  # after which to stop
+    device: Mapping[str, int | str]  # what a dry run is to say about the GPU
+    boundscheck: bool
+    lines: bool
 
 
 @dataclass(frozen=True)
@@ -101,6 +125,24 @@ class RaiseSite:
 
 
 @dataclass(frozen=True)
+class CapturedArray:
+    """A device array from a global or a closure, for which C binds one of its own."""
+
+    name: str
+    type: Array
+    identity: int  # equal in kernels that captured the same array
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A number that is compiled into a kernel."""
+
+    name: str
+    value: int | float
+    single: bool  # it is a float32
+
+
+@dataclass(frozen=True)
 class Overload:
     """One kernel compiled for one signature."""
 
@@ -108,10 +150,15 @@ class Overload:
     entry: str
     arguments: tuple[tuple[str, Type], ...]
     modules: tuple[str, ...]
+    compiler: str = "numba-cuda"
+    debug: bool = False
     raises: tuple[RaiseSite, ...] = ()
     cooperative: bool = False
     max_registers: int | None = None
     carveout: int | None = None
+    captured: tuple[CapturedArray, ...] = ()
+    constants: tuple[Constant, ...] = ()
+    stale: tuple[str, ...] = ()  # what it captured that a dry run may have got wrong
 
     @property
     def signature(self) -> str:

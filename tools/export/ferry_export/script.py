@@ -1,76 +1,115 @@
-"""Runs a user's file far enough to define its kernels."""
+"""Runs a user's file or notebook, statement by statement."""
 
 from __future__ import annotations
 import __future__
 
 import ast
+import linecache
 import os
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
 
-from numba.core.errors import NumbaError
-from numba.cuda.core.errors import NumbaError as NumbaCudaError
-from numba.cuda.cudadrv.error import CudaSupportError, NvvmError, NvvmSupportError
-
+from . import absent, compilers, confine, notebook, origins
 from .host import NeedsGpu
-from .model import ExportError, Request
-from .offline import Observer
+from .model import ExportError, Request, first_line, note
+from .observer import EnoughLaunches, Observer
 
-# Their messages say it all, and no kernel's missing result can cause one.
-COMPILE_ERRORS = (ExportError, NumbaError, NumbaCudaError, NvvmError, NvvmSupportError)
-
-
-def note(text: str) -> None:
-    print(f"ferry-export: note: {text}", file=sys.stderr)
+_THREAD_SECONDS = 20
 
 
-def _statements(path: Path) -> list[tuple[int, CodeType]]:
-    """Each top-level statement, compiled alone so that one can fail and the next still run."""
+@dataclass(frozen=True)
+class _Statement:
+    """A top-level statement, compiled alone so that one can fail and the next still run."""
+
+    place: str
+    code: CodeType
+    literals: tuple[str, ...]  # the names that it binds to values written out in the source
+
+
+def _literal_names(node: ast.stmt) -> tuple[str, ...]:
+    if not isinstance(node, ast.Assign | ast.AnnAssign) or not node.value:
+        return ()
+    plain = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.operator, ast.unaryop, ast.Load)
+    if not all(isinstance(part, plain) for part in ast.walk(node.value)):
+        return ()
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    names = (part for target in targets for part in ast.walk(target) if isinstance(part, ast.Name))
+    return tuple(name.id for name in names if isinstance(name.ctx, ast.Store))
+
+
+def _split(source: bytes | str, shown: str, file: str) -> Iterator[_Statement]:
     try:
-        tree = ast.parse(path.read_bytes(), str(path))
-        flags = compile(tree, str(path), "exec", dont_inherit=True).co_flags
+        tree = ast.parse(source, file)
+        flags = compile(tree, file, "exec", dont_inherit=True).co_flags
     except (SyntaxError, ValueError) as error:
-        raise ExportError(f"cannot read {path}: {error}") from None
+        raise ExportError(f"cannot read {shown}: {error}") from None
     flags &= __future__.annotations.compiler_flag
-    return [
-        (node.lineno, compile(ast.Module([node], []), str(path), "exec", flags, dont_inherit=True))
-        for node in tree.body
-    ]
+    for node in tree.body:
+        # Compiled alone, any bare string would become the module's docstring.
+        body = [node] if node is tree.body[0] else [ast.Pass(lineno=1, col_offset=0), node]
+        code = compile(ast.Module(body, []), file, "exec", flags, dont_inherit=True)
+        yield _Statement(f"{shown}:{node.lineno}", code, _literal_names(node))
 
 
-def _failure(error: BaseException) -> str:
-    if isinstance(error, COMPILE_ERRORS):
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
+def _statements(request: Request) -> list[_Statement]:
+    path = request.script
+    if not is_notebook(path):
+        return list(_split(path.read_bytes(), str(path), os.path.abspath(path)))
+    statements: list[_Statement] = []
+    for number, source in enumerate(notebook.read_cells(path), 1):
+        file = f"{os.path.abspath(path)} (cell {number})"
+        # Where tracebacks and the compilers look for a function's text.
+        linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        try:
+            statements += _split(source, f"{path} (cell {number})", file)
+        except ExportError as error:
+            if not request.keep_going:
+                raise
+            note(str(error))
+    return statements
+
+
+def _traceback(error: BaseException) -> str:
+    """As Python would print it, with none of the exporter's own frames."""
+    story = traceback.TracebackException.from_exception(error)
+    part: traceback.TracebackException | None = story
+    while part:
+        part.stack[:] = [each for each in part.stack if not origins.is_the_exporters(each.filename)]
+        part = part.__cause__ or part.__context__
+    return "".join(story.format())
+
+
+def _failure(error: BaseException, observer: Observer) -> str:
+    if observer.is_compile_error(error):
         return str(error)
     if isinstance(error, SystemExit):
         return f"the script exits with {error.code!r}. Its own arguments go after --."
-    frames = error.__traceback__.tb_next if error.__traceback__ else None
-    story = "".join(traceback.format_exception(type(error), error, frames))
-    return f"{story}If the kernels do not need this statement, --keep-going passes over it."
+    if isinstance(error, ModuleNotFoundError) and error.name in compilers.PACKAGES:
+        return compilers.explain_absence(error.name)
+    advice = "If the kernels do not need this statement, --keep-going passes over it."
+    return _traceback(error) + advice
 
 
-@contextmanager
-def _protect_files(observer: Observer) -> Iterator[None]:
-    """After a launch, what a script saves would be made of results that were never computed."""
-    active = True
-
-    def audit(event: str, details: tuple[Any, ...]) -> None:
-        if event != "open" or not active or not observer.launched or isinstance(details[0], int):
-            return
-        name = os.fsdecode(details[0])
-        harmless = name.startswith("/dev/") or "__pycache__" in name
-        if details[2] & (os.O_WRONLY | os.O_RDWR) and not harmless:
-            raise PermissionError(f"{name} is not written, because no kernel has run")
-
-    sys.addaudithook(audit)  # which can never be removed
-    try:
-        yield
-    finally:
-        active = False
+def _is_from_the_dry_run(error: BaseException, observer: Observer) -> bool:
+    """Whether the statement might have worked, had the script really run."""
+    if observer.request.really_run:
+        return False
+    return (
+        observer.launched
+        or isinstance(error, NeedsGpu)
+        or type(error).__name__ == "CudaSupportError"  # each compiler has its own
+        or (isinstance(error, OSError) and error.errno in confine.REFUSALS)
+    )
 
 
 def _enter_package(path: Path) -> str:
@@ -85,39 +124,64 @@ def _enter_package(path: Path) -> str:
     return ".".join(parts)
 
 
-def _new_module(request: Request) -> ModuleType:
-    path, as_main = request.script, request.as_main
+def new_module(request: Request) -> ModuleType:
+    """The module that the script will fill."""
+    path = request.script
+    as_main = request.as_main or request.really_run or is_notebook(path)
     module = ModuleType("__main__" if as_main else path.stem)
-    module.__file__ = str(path)
+    module.__file__ = os.path.abspath(path)
     module.__package__ = _enter_package(path)
+    if is_notebook(path):
+        vars(module)["display"] = print
     # A script called random.py must not displace the library's module of that name.
-    if as_main or module.__name__ not in sys.modules:
+    if as_main or module.__name__ not in (*sys.modules, *compilers.PACKAGES):
         sys.modules[module.__name__] = module
     sys.path.insert(0, str(path.resolve().parent))
     sys.argv = [str(path), *request.arguments]
     return module
 
 
-def run_script(request: Request, observer: Observer) -> dict[str, Any]:
-    """Gives the script's globals.
+def _wait_for_threads(really_run: bool) -> None:
+    """They may have kernels yet to launch. In a dry run one may wait for ever for a result."""
+    if really_run:
+        vars(threading)["_shutdown"]()
+        return
+    deadline = time.monotonic() + _THREAD_SECONDS
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join(max(deadline - time.monotonic(), 0))
+            if thread.is_alive():
+                note(f"the thread {thread.name} is left unfinished")
 
-    Launches do nothing, so once there has been one, a failure may only mean that a result is
-    missing. Such a statement is left unfinished with a note, as is one that needs a real GPU.
+
+def run_script(observer: Observer) -> None:
+    """Fills the observer's module.
+
+    A dry run's launches do nothing, so once there has been one, a failure may only mean that a
+    result is missing. Such a statement is left unfinished with a note, as is one that needs a GPU.
     """
-    path = request.script
-    names = vars(_new_module(request))
+    request = observer.request
     lenient = request.keep_going
-    with redirect_stdout(sys.stderr), _protect_files(observer):
-        for line, code in _statements(path):
-            observer.start_statement()
-            try:
-                exec(code, names)
-            except (Exception, SystemExit) as error:
-                if isinstance(error, SystemExit) and not error.code:
-                    break
-                lenient |= observer.launched or isinstance(error, NeedsGpu | CudaSupportError)
-                if not lenient or isinstance(error, COMPILE_ERRORS):
-                    raise ExportError(f"{path}:{line}: {_failure(error)}") from None
-                summary = str(error).strip().partition("\n")[0]
-                note(f"{path}:{line}: left unfinished: {type(error).__name__} {summary}".rstrip())
-    return names
+    statements = _statements(request)
+    observer.history.trust_literals(statement.code for statement in statements)
+    if request.keep_going:
+        absent.install()
+    advice = "" if request.really_run else "; --run would run it"
+    for statement in statements:
+        observer.start_statement()
+        try:
+            exec(statement.code, observer.names)
+            observer.history.trust(observer.names, statement.literals)
+        except EnoughLaunches:
+            return
+        except (Exception, SystemExit) as error:
+            if isinstance(error, SystemExit) and not error.code:
+                break
+            excused = _is_from_the_dry_run(error, observer)
+            lenient |= excused
+            if not lenient or observer.is_compile_error(error):
+                raise ExportError(f"{statement.place}: {_failure(error, observer)}") from None
+            summary = f"{type(error).__name__} {first_line(error)}".rstrip()
+            note(f"{statement.place}: left unfinished: {summary}{advice if excused else ''}")
+            advice = "" if excused else advice
+    _wait_for_threads(request.really_run)

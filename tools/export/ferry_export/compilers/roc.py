@@ -14,9 +14,8 @@ from numba.cuda.descriptor import cuda_target
 from numba.cuda.extending import overload
 from numba.cuda.typing.templates import AttributeTemplate
 
-from . import host
-from .model import ExportError
-from .offline import Observer
+from .. import host
+from ..model import ExportError
 
 CLK_LOCAL_MEM_FENCE = 1
 CLK_GLOBAL_MEM_FENCE = 2
@@ -124,13 +123,21 @@ def _share_namespaces(roc: ModuleType) -> None:
     vars(roc).update(shared=cuda.shared, atomic=cuda.atomic)
 
 
-def install(observer: Observer) -> None:
-    """Makes `from numba import roc` work, and `hsa`, its earlier name."""
+def _refuse_to_run(*_: object, **__: object) -> NoReturn:
+    raise ExportError("--run cannot run ROC's host calls: export the script without it")
+
+
+def install(really_run: bool) -> list[Any]:
+    """Makes `from numba import roc` work, and `hsa`, its earlier name.
+
+    Gives the list to which its kernels will be added.
+    """
+    kernels: list[Any] = []
 
     def jit(signature: Any = None, **options: Any) -> Any:
         def decorate(function: Callable[..., Any], declared: Any = signature) -> Any:
             kernel = cuda.jit(declared, **options)(function)
-            observer.any_layout.append(kernel)
+            kernels.append(kernel)
             return kernel
 
         is_function = hasattr(signature, "__code__")
@@ -142,7 +149,7 @@ def install(observer: Observer) -> None:
     vars(roc).update(
         {function.__name__: function for function in (*indices, *sizes, barrier, mem_fence)},
         **{name: _refusal(name, reason) for name, reason in _NO_COUNTERPART.items()},
-        **_HOST_FUNCTIONS,
+        **(dict.fromkeys(_HOST_FUNCTIONS, _refuse_to_run) if really_run else _HOST_FUNCTIONS),
         jit=jit,
         CLK_LOCAL_MEM_FENCE=CLK_LOCAL_MEM_FENCE,
         CLK_GLOBAL_MEM_FENCE=CLK_GLOBAL_MEM_FENCE,
@@ -151,3 +158,4 @@ def install(observer: Observer) -> None:
     for name in ("roc", "hsa"):
         setattr(numba, name, roc)
         sys.modules[f"numba.{name}"] = roc
+    return kernels
