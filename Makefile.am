@@ -1,6 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_MAKEFLAGS = --no-print-directory
 
+# Some goals start a make of their own, and two of those would build the library at the same time.
+$(if $(and $(filter 0,$(MAKELEVEL)),$(word 2,$(MAKECMDGOALS))),.NOTPARALLEL):
+
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/include -I$(srcdir)/lib -I$(srcdir) \
 	$(CUDA_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
