@@ -1,21 +1,28 @@
 #include "base/error.h"
 #include "compat/dlpack/foreign.h"
+#include "driver/stream/sharing.h"
 
 enum {
     PROTOCOL_VERSION = 3,
     FIRST_VERSION_WITH_STREAM = 3
 };
 
-/* The protocol forbids the handle 0, which could mean either default stream. */
-static ferry_status export_stream(const ferry_stream *stream, void **out)
+/* The protocol has one stream stand for all the work on the data. It forbids the handle 0, which
+ * could mean either default stream. */
+static ferry_status export_stream(const ferry_array *array, void **out)
 {
-    *out = ferry_stream_handle(stream);
-    if (!stream || *out)
-        return FERRY_OK;
+    const ferry_memory *memory = ferry_array_memory(array);
+    ferry_stream *stream = ferry_array_stream(array);
+    bool in_use = fy_memory_is_in_use(memory);
     FERRY_AUTO ferry_stream *legacy = NULL;
-    FERRY_TRY(ferry_legacy_default_stream(ferry_stream_context(stream), &legacy));
-    *out = ferry_stream_handle(legacy);
-    return FERRY_OK;
+    if (stream ? !ferry_stream_handle(stream) : in_use) {
+        ferry_context *context =
+            stream ? ferry_stream_context(stream) : ferry_memory_context(memory);
+        FERRY_TRY(ferry_legacy_default_stream(context, &legacy));
+        stream = legacy;
+    }
+    *out = ferry_stream_handle(stream);
+    return in_use ? fy_stream_follow_uses(stream, memory) : FERRY_OK;
 }
 
 ferry_status ferry_to_cuda_array_interface(const ferry_array *self, ferry_cuda_array_interface *out)
@@ -35,7 +42,7 @@ ferry_status ferry_to_cuda_array_interface(const ferry_array *self, ferry_cuda_a
         .descr = ferry_dtype_nfields(dtype) > 0 ? ferry_dtype_name(dtype) : NULL,
         .read_only = ferry_array_flags(self) & FERRY_READ_ONLY,
     };
-    FERRY_TRY(export_stream(ferry_array_stream(self), &description.stream));
+    FERRY_TRY(export_stream(self, &description.stream));
     FERRY_TRY(fy_export_address(self, true, &description.data));
     *out = description;
     return FERRY_OK;
@@ -58,21 +65,18 @@ static ferry_status import_dtype(const ferry_cuda_array_interface *description, 
     return FERRY_OK;
 }
 
-/* Orders the consumer after the producer, and gives the stream to bind. */
+/* Finds the producer's stream, if it names one, and orders the consumer after it. */
 static ferry_status import_stream(const ferry_cuda_array_interface *description, unsigned flags,
-                                  ferry_stream *consumer, ferry_stream **out)
+                                  ferry_stream *consumer, ferry_stream **producer)
 {
-    FERRY_AUTO ferry_stream *producer = NULL;
-    if (description->version >= FIRST_VERSION_WITH_STREAM && description->stream) {
-        FERRY_AUTO ferry_context *context = NULL;
-        FERRY_TRY(fy_foreign_context(description->data, &context));
-        FERRY_TRY(ferry_external_stream(context, description->stream, &producer));
-    }
-    if (producer && !(flags & FERRY_NO_SYNC))
-        FERRY_TRY(consumer ? ferry_stream_wait(consumer, producer)
-                           : ferry_stream_synchronize(producer));
-    *out = ferry_retain(consumer ? consumer : producer);
-    return FERRY_OK;
+    if (description->version < FIRST_VERSION_WITH_STREAM || !description->stream)
+        return FERRY_OK;
+    FERRY_AUTO ferry_context *context = NULL;
+    FERRY_TRY(fy_foreign_context(description->data, &context));
+    FERRY_TRY(ferry_external_stream(context, description->stream, producer));
+    if (flags & FERRY_NO_SYNC)
+        return FERRY_OK;
+    return consumer ? ferry_stream_wait(consumer, *producer) : ferry_stream_synchronize(*producer);
 }
 
 ferry_status ferry_from_cuda_array_interface(const ferry_cuda_array_interface *description,
@@ -91,9 +95,9 @@ ferry_status ferry_from_cuda_array_interface(const ferry_cuda_array_interface *d
     FERRY_TRY(fy_foreign_check_rank(description->ndim, description->shape));
 
     FERRY_AUTO ferry_dtype *dtype = NULL;
-    FERRY_AUTO ferry_stream *bound = NULL;
+    FERRY_AUTO ferry_stream *producer = NULL;
     FERRY_TRY(import_dtype(description, &dtype));
-    FERRY_TRY(import_stream(description, flags, stream, &bound));
+    FERRY_TRY(import_stream(description, flags, stream, &producer));
     fy_foreign foreign = {
         .data = description->data,
         .on_device = true,
@@ -105,6 +109,7 @@ ferry_status ferry_from_cuda_array_interface(const ferry_cuda_array_interface *d
         .flags = description->read_only ? FERRY_READ_ONLY : flags & FERRY_READ_ONLY,
         .finalizer = finalizer,
         .owner = owner,
+        .producer = flags & FERRY_NO_SYNC ? NULL : producer,
     };
-    return fy_foreign_import(&foreign, bound, out);
+    return fy_foreign_import(&foreign, stream ? stream : producer, out);
 }

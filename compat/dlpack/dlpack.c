@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "compat/dlpack/abi.h"
 #include "compat/dlpack/foreign.h"
+#include "driver/stream/sharing.h"
 
 static const struct {
     ferry_kind kind;
@@ -66,9 +67,9 @@ static ferry_status export_place(const ferry_array *array, unsigned flags, fy_dl
 
     /* What the CPU back end allocates is unknown to CUDA, and is not passed off as CUDA's. */
     if (on_device) {
-        tensor->device_type = fy_on_cuda() ? FY_DL_CUDA : FY_DL_EXTENSION;
+        tensor->device_type = fy_platform_is_cuda() ? FY_DL_CUDA : FY_DL_EXTENSION;
         tensor->device_id = fy_memory_device_id(memory);
-    } else if (kind == FERRY_MEMORY_PAGEABLE || (flags & FERRY_AS_HOST) || !fy_on_cuda()) {
+    } else if (kind == FERRY_MEMORY_PAGEABLE || (flags & FERRY_AS_HOST) || !fy_platform_is_cuda()) {
         tensor->device_type = FY_DL_CPU;
     } else {
         tensor->device_type = kind == FERRY_MEMORY_MANAGED ? FY_DL_CUDA_MANAGED : FY_DL_CUDA_HOST;
@@ -84,7 +85,13 @@ static ferry_status order_consumer(const ferry_array *array, ferry_stream *consu
         return FERRY_OK;
     if (!producer)
         FERRY_TRY(ferry_default_stream(context, &producer));
-    return consumer ? ferry_stream_wait(consumer, producer) : ferry_stream_synchronize(producer);
+    fy_resource *resource = context ? fy_memory_resource(ferry_array_memory(array)) : NULL;
+    if (!consumer) {
+        FERRY_TRY(ferry_stream_synchronize(producer));
+        return resource ? fy_resource_wait(resource) : FERRY_OK;
+    }
+    FERRY_TRY(ferry_stream_wait(consumer, producer));
+    return resource ? fy_stream_follow_uses(consumer, ferry_array_memory(array)) : FERRY_OK;
 }
 
 /* Allocates the block, and describes the array in `tensor` with axes that lie in it. */
@@ -173,7 +180,7 @@ static ferry_status import_dtype(const fy_dl_tensor *tensor, fy_foreign *foreign
 static ferry_status import_place(const fy_dl_tensor *tensor, fy_foreign *foreign)
 {
     int type = tensor->device_type;
-    bool numbered = type == FY_DL_CUDA || (type == FY_DL_EXTENSION && !fy_on_cuda());
+    bool numbered = type == FY_DL_CUDA || (type == FY_DL_EXTENSION && !fy_platform_is_cuda());
     foreign->on_device = numbered || type == FY_DL_CUDA_MANAGED;
     foreign->device_id = numbered ? tensor->device_id : -1;
     if (!foreign->on_device && type != FY_DL_CPU && type != FY_DL_CUDA_HOST)

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "driver/stream/sharing.h"
 
 /* Stands between ferry and the producer's finalizer, which is filled in once nothing can fail. */
 typedef struct claim {
@@ -96,7 +97,7 @@ static ferry_status borrow(const fy_foreign *foreign, void *start, size_t size, 
 {
     if (!foreign->on_device)
         return ferry_memory_from_host_pointer(start, size, end_claim, hold, out);
-    if (size > 0 && ferry_is_available() && !fy_on_cuda() && host_cannot_read(start))
+    if (size > 0 && ferry_is_available() && !fy_platform_is_cuda() && host_cannot_read(start))
         return FY_FAIL(FERRY_VALUE_ERROR, "the CPU back end is in use, and cannot reach %p", start);
     FERRY_AUTO ferry_context *context = NULL;
     if (size == 0)
@@ -128,6 +129,8 @@ ferry_status fy_foreign_import(const fy_foreign *foreign, ferry_stream *stream, 
                        foreign->device_id, holder);
     FERRY_TRY(ferry_array_from_memory(memory, before, foreign->dtype, foreign->ndim, foreign->shape,
                                       foreign->strides, foreign->flags, stream, out));
+    if (foreign->producer && size > 0)
+        fy_memory_set_producer(memory, foreign->producer);
     *hold = (claim){foreign->finalizer, foreign->owner};
     return FERRY_OK;
 }
@@ -147,8 +150,10 @@ ferry_status fy_export_address(const ferry_array *array, bool on_device, void **
     *out = NULL;
     if (ferry_array_size(array) == 0)
         return FERRY_OK;
-    /* Taking the device address also tells the pool that the block has unseen users. */
-    char *base = ferry_device_pointer(ferry_array_memory(array));
+    const ferry_memory *memory = ferry_array_memory(array);
+    if (memory)
+        fy_memory_expose(memory);
+    char *base = ferry_device_pointer(memory);
     if (!on_device)
         *out = ferry_array_data(array);
     else if (base)

@@ -15,6 +15,7 @@ typedef struct fy_foreign {
     unsigned flags;         /* of the array */
     ferry_finalizer *finalizer;
     void *owner;
+    ferry_stream *producer; /* if it is to wait for ferry's work on the memory */
 } fy_foreign;
 
 /* Refuses a number of axes or a shape pointer that cannot be read. */
@@ -27,13 +28,9 @@ FERRY_CHECKED ferry_status fy_foreign_import(const fy_foreign *foreign, ferry_st
 /* The context that owns the memory, for looking up the producer's stream. */
 FERRY_CHECKED ferry_status fy_foreign_context(void *data, ferry_context **out);
 
-/* The address of an array's first element on the device, or on the host; NULL if it is empty. */
+/* The address of an array's first element on the device, or on the host; NULL if it is empty. From
+ * now on the pool takes it that other code uses the block. */
 FERRY_CHECKED ferry_status fy_export_address(const ferry_array *array, bool on_device, void **out);
-
-static inline bool fy_on_cuda(void)
-{
-    return !ferry_cuda_error();
-}
 
 static inline int fy_memory_device_id(const ferry_memory *memory)
 {

@@ -7,6 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "base/lock.h"
+#include "base/thread.h"
 #include "compat/hsa/agent.h"
 
 enum {
@@ -33,21 +35,6 @@ static void destroy_signal(void *object)
 }
 
 static const fy_class signal_class = {"an HSA signal", destroy_signal};
-
-static ferry_hsa_signal *lock_signal(ferry_hsa_signal *self)
-{
-    pthread_mutex_lock(&self->lock);
-    return self;
-}
-
-static void unlock_signal(ferry_hsa_signal *const *self)
-{
-    pthread_mutex_unlock(&(*self)->lock);
-}
-
-#define LOCKED(signal)                                                               \
-    ferry_hsa_signal *const locked __attribute__((cleanup(unlock_signal), unused)) = \
-        lock_signal(signal)
 
 /* Counts off the work that is complete. The lock is held. */
 static ferry_status settle(ferry_hsa_signal *self)
@@ -89,7 +76,7 @@ ferry_status ferry_hsa_stream_add_signal(ferry_stream *stream, ferry_hsa_signal 
     FERRY_TRY(ferry_event_create(ferry_stream_context(stream), FERRY_EVENT_NO_TIMING, &event));
     FERRY_TRY(ferry_event_record(event, stream));
 
-    LOCKED(signal);
+    FY_LOCKED(&signal->lock);
     FERRY_TRY(
         fy_reserve(&signal->pending, &signal->capacity, signal->count + 1, sizeof(ferry_event *)));
     signal->pending[signal->count++] = ferry_retain(event);
@@ -112,7 +99,7 @@ ferry_status ferry_hsa_insert_barrier(ferry_stream *stream, ferry_hsa_signal *si
     FY_PUBLIC_CALL();
     FY_REQUIRE(stream);
     FY_REQUIRE_OBJECT(signal, &signal_class);
-    LOCKED(signal);
+    FY_LOCKED(&signal->lock);
     if (signal->value > (int64_t)signal->count)
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "the signal's queued work brings it only to %" PRId64 ", and not to 0",
@@ -127,7 +114,7 @@ ferry_status ferry_hsa_signal_load(ferry_hsa_signal *self, int64_t *out)
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &signal_class);
     FY_REQUIRE(out);
-    LOCKED(self);
+    FY_LOCKED(&self->lock);
     FERRY_TRY(settle(self));
     *out = self->value;
     return FERRY_OK;
@@ -137,17 +124,10 @@ ferry_status ferry_hsa_signal_store(ferry_hsa_signal *self, int64_t value)
 {
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &signal_class);
-    LOCKED(self);
+    FY_LOCKED(&self->lock);
     FERRY_TRY(settle(self));
     self->value = value;
     return FERRY_OK;
-}
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 /* It polls, because either an event or another thread's store may end the wait. */
@@ -157,11 +137,11 @@ ferry_status ferry_hsa_signal_wait_until_ne_one(ferry_hsa_signal *self, double t
     FY_PUBLIC_CALL();
     if (isnan(timeout) || timeout < 0)
         return FY_FAIL(FERRY_VALUE_ERROR, "the timeout %g is no length of time", timeout);
-    double deadline = seconds_now() + timeout;
+    double deadline = 1e-9 * (double)fy_now() + timeout;
     int64_t value = 0;
     for (long nap = SHORTEST_NAP_NS;; nap = FY_MIN(2 * nap, LONGEST_NAP_NS)) {
         FERRY_TRY(ferry_hsa_signal_load(self, &value));
-        if (value != 1 || seconds_now() >= deadline)
+        if (value != 1 || 1e-9 * (double)fy_now() >= deadline)
             break;
         nanosleep(&(struct timespec){.tv_nsec = nap}, NULL);
     }

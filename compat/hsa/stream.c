@@ -1,6 +1,7 @@
 #include "compat/hsa/agent.h"
+#include "driver/order/reclaim.h"
 
-static ferry_status drain_device(int id)
+static ferry_status drain_device(int id, fy_asker asker)
 {
     ferry_device *device = NULL;
     FERRY_TRY(ferry_get_device(id, &device));
@@ -8,7 +9,7 @@ static ferry_status drain_device(int id)
         return FERRY_OK;
     FERRY_AUTO ferry_context *context = NULL;
     FERRY_TRY(ferry_device_get_primary_context(device, &context));
-    return ferry_context_synchronize(context);
+    return fy_context_wait(context, asker);
 }
 
 ferry_status ferry_hsa_implicit_sync(void)
@@ -19,10 +20,10 @@ ferry_status ferry_hsa_implicit_sync(void)
     ferry_status status = FERRY_OK;
     for (int id = 0; id < devices; id++) {
         if (status == FERRY_OK) {
-            status = drain_device(id);
+            status = drain_device(id, FY_FOR_USER);
         } else {
             FY_QUIETLY();
-            drain_device(id);
+            drain_device(id, FY_FOR_CLEANUP);
         }
     }
     return status;

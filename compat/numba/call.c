@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "compat/numba/binding.h"
+#include "driver/stream/settle.h"
 
 /* Enough for 36 vectors, or three arrays with the most axes. Longer lists go on the heap. */
 enum {
@@ -120,12 +121,9 @@ static ferry_status launch_with_stand_ins(call *self)
         return FERRY_MEMORY_ERROR;
     try_overload(self, self->overload, stand_ins);
     ferry_status status = launch_through(self, stand_ins, count);
-    if (status != FERRY_OK && !self->config.stream) {
-        /* No queued copy may touch the caller's pinned memory after the return. */
-        FY_QUIETLY();
-        ferry_status waited = ferry_stream_synchronize(NULL);
-        (void)waited;
-    }
+    /* No queued copy may touch the caller's pinned memory after the return. */
+    if (status != FERRY_OK && !self->config.stream)
+        fy_stream_settle(NULL);
     for (size_t i = 0; i < count; i++)
         ferry_release(stand_ins[i].temporary);
     return status;

@@ -7,8 +7,10 @@
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "base/lock.h"
 #include "compat/numba/archive.h"
 #include "compat/numba/kernel.h"
+#include "driver/stream/settle.h"
 
 /*
  * numba-cuda-mlir's own codes tell only the class, and come with no position. ferry-export numbers
@@ -108,9 +110,10 @@ static ferry_status read_position(const fy_instance *instance, ferry_stream *str
 }
 
 /* Reading into pageable memory waits for the launch's own stream, non-blocking or not. */
-static ferry_status run(const fy_instance *instance, ferry_launch_config config, size_t count,
+static ferry_status run(fy_instance *instance, ferry_launch_config config, size_t count,
                         const ferry_arg *parameters, ferry_exception *out)
 {
+    FY_LOCKED(&instance->turn);
     int32_t code = 0;
     FERRY_TRY(ferry_device_memset(instance->error_code, 0, sizeof code, config.stream));
     FERRY_TRY(ferry_launch_kernel(instance->function, config, count, parameters));
@@ -118,9 +121,7 @@ static ferry_status run(const fy_instance *instance, ferry_launch_config config,
         ferry_device_to_host(&code, instance->error_code, sizeof code, config.stream);
     if (status != FERRY_OK) {
         /* The kernel must not set the code during the next call's turn. */
-        FY_QUIETLY();
-        ferry_status waited = ferry_stream_synchronize(config.stream);
-        (void)waited;
+        fy_stream_settle(config.stream);
         return status;
     }
     out->code = code;
@@ -194,9 +195,7 @@ ferry_status fy_launch_debug(const ferry_kernel *kernel, const fy_overload *over
     FERRY_TRY(ferry_stream_query(config.stream, &idle));
 
     ferry_exception raised = {0};
-    pthread_mutex_lock(&instance->turn);
     ferry_status status = run(instance, config, (size_t)overload->nparameters, parameters, &raised);
-    pthread_mutex_unlock(&instance->turn);
     if (status != FERRY_OK || raised.code == 0)
         return status;
     remember(overload, raised);

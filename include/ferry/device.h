@@ -94,7 +94,10 @@ FERRY_API FERRY_CHECKED ferry_status ferry_context_push(ferry_context *self);
 /** Undoes ferry_context_push(). RuntimeError unless `self` is on top of this thread's stack. */
 FERRY_API FERRY_CHECKED ferry_status ferry_context_pop(ferry_context *self);
 
-/** The context's device, or NULL if there is none. */
+/**
+ * The context's device, or NULL if there is none. Here too a NULL context is the current one, so
+ * check what ferry_memory_context() gives before passing it on: pageable memory has no context.
+ */
 FERRY_API ferry_device *ferry_context_device(const ferry_context *self);
 
 /** Waits for all of a context's work, other libraries' too, and reports a kernel's fault. */

@@ -29,7 +29,8 @@ enum {
  * A DLPack tensor that keeps `self` until its deleter is called, from any thread.
  *
  * `stream` is the consumer's. It is made to wait for the array's bound stream, or else for the
- * default one, and the host does not wait. With no stream the host waits instead.
+ * default one, and for ferry's work on the memory on other streams. The host does not wait. With no
+ * stream the host waits instead.
  *
  * TypeError for a dtype that DLPack lacks, such as a record. ValueError for a stride that is not a
  * whole number of elements, or memory that is not what FERRY_AS_HOST or FERRY_AS_DEVICE needs.
@@ -76,7 +77,8 @@ typedef struct ferry_cuda_array_interface {
 
 /**
  * Describes a device array (TypeError otherwise) in version 3. The pointers last as long as `self`.
- * It does not wait: the consumer waits for the bound stream, which is passed on.
+ * It does not wait. It names the bound stream, or else, while work on the memory is pending, the
+ * default one; and makes that stream wait for such work on others.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_to_cuda_array_interface(const ferry_array *self,
                                                                    ferry_cuda_array_interface *out);
@@ -86,8 +88,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_to_cuda_array_interface(const ferry_a
  * `owner` back when ferry has finished with it. Flags: FERRY_READ_ONLY, FERRY_NO_SYNC.
  *
  * With no `stream` the host waits for the producer's stream, which is bound to the result, as in
- * Numba. A given stream waits for it instead, and is bound. NotImplementedError for a mask;
- * ValueError for an unknown version or an impossible layout.
+ * Numba. A given stream waits for it instead, and is bound. The producer's stream in turn waits for
+ * each use of the array on another, so it must last as long as the array. NotImplementedError for a
+ * mask; ValueError for an unknown version or an impossible layout.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_from_cuda_array_interface(
     const ferry_cuda_array_interface *description, unsigned flags, ferry_finalizer *finalizer,

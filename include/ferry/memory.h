@@ -3,7 +3,8 @@
  *
  * New memory is not initialised. Size 0 is fine, and has null addresses. When memory runs out the
  * pools are trimmed and the allocation is tried once more, before it fails with a MemoryError.
- * Released memory is reused only when its last queued use is over.
+ * Released memory is reused only when its last queued use is over. An allocation waits for queued
+ * work only if the program has released far more, and still in use, than it ever held at once.
  */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
@@ -113,7 +114,10 @@ FERRY_API ferry_context *ferry_memory_context(const ferry_memory *self);
 /** True for device, mapped and managed memory. */
 FERRY_API bool ferry_is_device_memory(const ferry_memory *memory);
 
-/** The address on the host; NULL for memory that is on the device alone, or was unpinned. */
+/**
+ * The address on the host; NULL for memory that is on the device alone, or was unpinned. If other
+ * code queues work on it, name the stream with ferry_memory_record_stream().
+ */
 FERRY_API void *ferry_host_pointer(const ferry_memory *memory);
 
 /**
@@ -139,6 +143,32 @@ FERRY_API FERRY_CHECKED ferry_status ferry_get_memory_info(ferry_context *contex
 FERRY_API FERRY_CHECKED ferry_status ferry_get_pool_info(ferry_context *context,
                                                          size_t *device_bytes,
                                                          size_t *pinned_bytes);
+
+/** What can be asked of a pool, in bytes. Later releases may add more. */
+typedef enum ferry_pool_attr {
+    FERRY_POOL_LIVE = 0,      /* asked for, and not yet released */
+    FERRY_POOL_HELD = 1,      /* taken from the system: that, and what has been released or is spare */
+    FERRY_POOL_PEAK_LIVE = 2, /* the most since the context opened, or since its last ferry_trim() */
+    FERRY_POOL_PEAK_HELD = 3,
+    FERRY_POOL_LIMIT = 4      /* see ferry_pool_set_limit() */
+} ferry_pool_attr;
+
+/**
+ * A figure of the context's device, pinned or managed memory. Mapped memory counts as pinned, and
+ * borrowed and staging memory do not count. ValueError for FERRY_MEMORY_PAGEABLE.
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_pool_attribute(ferry_context *context,
+                                                          ferry_memory_kind kind,
+                                                          ferry_pool_attr attribute, size_t *out);
+
+/**
+ * Sets how many bytes of a kind the context keeps once they are released and out of use. At first
+ * that is a fifth of the device, 1 GiB of pinned memory and 256 MiB of managed memory. The excess
+ * goes back to the system now, at later waits, and when a pool has to grow. For pinned and managed
+ * memory the driver then waits for the whole device. ValueError for FERRY_MEMORY_PAGEABLE.
+ */
+FERRY_API FERRY_CHECKED ferry_status ferry_pool_set_limit(ferry_context *context,
+                                                          ferry_memory_kind kind, size_t limit);
 
 /** Waits for the context, and returns all released memory and idle staging memory to the system. */
 FERRY_API FERRY_CHECKED ferry_status ferry_trim(ferry_context *context);

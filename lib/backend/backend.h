@@ -5,8 +5,7 @@
  * Any thread may call any operation, and its current CUDA context is left as found. An operation
  * that fails has set the message. Sizes are never 0. Operations on a queue only queue their work,
  * except that a copy returns only when pageable memory is finished with or the queue has been
- * waited for: callers do the latter. Under FY_QUIETLY a query is not the user's, so it neither
- * releases held work nor takes a fault that is reported once; nor does a wait take one.
+ * waited for: callers do the latter.
  */
 #ifndef FY_BACKEND_H
 #define FY_BACKEND_H
@@ -29,6 +28,16 @@ enum {
     FY_IPC_KEY_SIZE = 64
 };
 
+/*
+ * On whose behalf a wait or a query is made. The CPU back end reports a kernel's fault only to a
+ * wait of the user's. Under FERRY_CHECK it holds work back, and a query for clean-up does not start
+ * that work.
+ */
+typedef enum fy_asker {
+    FY_FOR_USER,
+    FY_FOR_CLEANUP
+} fy_asker;
+
 typedef struct fy_device_info {
     char name[128];
     unsigned char uuid[16];
@@ -47,6 +56,7 @@ typedef enum fy_queue_kind {
 /* How a range came to be known to the device. */
 typedef enum fy_origin {
     FY_ORIGIN_DEVICE,     /* takes FERRY_SHAREABLE */
+    FY_ORIGIN_POOLED,     /* device memory from the back end's own pool */
     FY_ORIGIN_PINNED,     /* always mapped and portable; takes FERRY_HOST_WRITE_COMBINED */
     FY_ORIGIN_MANAGED,    /* takes FERRY_ATTACH_HOST */
     FY_ORIGIN_REGISTERED, /* `host` is given; always mapped and portable; takes FERRY_HOST_READ_ONLY
@@ -75,6 +85,7 @@ typedef struct fy_whereabouts {
 
 typedef struct fy_backend {
     const char *name;
+    bool is_cuda; /* its addresses and handles mean something to other CUDA libraries */
 
     /* Devices. `start` fails with a CudaSupportError, and sets `absent` if that is for want of a
      * driver or a device, not because one is broken. It may be called again after a failure. */
@@ -89,18 +100,25 @@ typedef struct fy_backend {
     /* Contexts. A fault that kills the context is remembered, and returned by later operations. */
     ferry_status (*open)(int device, fy_native_context **out);
     void (*close)(fy_native_context *native); /* idle, with its queues closed and its ranges gone */
-    ferry_status (*synchronize)(fy_native_context *native);
+    ferry_status (*synchronize)(fy_native_context *native, fy_asker asker);
+    /* Optional, where `synchronize` would ruin a neighbour's graph capture: a wait that does not,
+     * but that holds up other threads' calls; and whether the caller shows no sign of a neighbour.
+     */
+    ferry_status (*synchronize_beside_captures)(fy_native_context *native);
+    bool (*seems_alone)(void);
+    bool (*is_lost)(fy_native_context *native); /* to a fault, and all its work with it */
     ferry_status (*memory_info)(fy_native_context *native, size_t *free_bytes, size_t *total_bytes);
     ferry_status (*enable_peer)(fy_native_context *native,
                                 fy_native_context *peer); /* twice is fine */
     ferry_status (*profile)(fy_native_context *native, bool on);
 
     /* Memory. `acquire` completes a range whose origin, flags and size are set, or gives a
-     * MemoryError. `relinquish` may wait for the whole device, unless the range is foreign. */
+     * MemoryError. `relinquish` may wait for the whole device, unless the range is pooled or
+     * foreign. */
     ferry_status (*acquire)(fy_native_context *native, fy_range *range);
     void (*relinquish)(fy_native_context *native, const fy_range *range);
     /* Optional. The range is handed out with `size` usable bytes (0: taken back): now, or, if a
-     * queue is given, at this point of it and with the size that it had. */
+     * queue is given, at this point of it. */
     ferry_status (*issue)(fy_native_context *native, const fy_range *range, size_t size,
                           fy_queue *queue);
     ferry_status (*locate)(fy_native_context *native, const void *pointer, fy_whereabouts *out);
@@ -110,13 +128,26 @@ typedef struct fy_backend {
     ferry_status (*import_range)(fy_native_context *native, const unsigned char *key,
                                  fy_range *out);
 
+    /* The back end's own pool, which a device may lack. A range that is acquired on a queue is
+     * usable from that point of it, and may be one that was relinquished earlier on it. */
+    bool (*has_pool)(fy_native_context *native);
+    ferry_status (*acquire_on)(fy_queue *queue, fy_range *range);
+    ferry_status (*relinquish_on)(fy_queue *queue, const fy_range *range);
+    /* Optional, for a pool that keeps what is relinquished: the bytes that it holds, and a request
+     * to return free memory to the system until it holds `size`. Neither waits. */
+    size_t (*pool_size)(fy_native_context *native);
+    void (*pool_trim)(fy_native_context *native, size_t size);
+
     /* Queues. Closing one does not wait, and its work still runs. */
     ferry_status (*queue_open)(fy_native_context *native, fy_queue_kind kind, void *handle,
                                fy_queue **out);
     void (*queue_close)(fy_queue *queue);
     void *(*queue_handle)(const fy_queue *queue);
-    ferry_status (*queue_synchronize)(fy_queue *queue);
-    ferry_status (*queue_query)(fy_queue *queue, bool *done);
+    ferry_status (*queue_synchronize)(fy_queue *queue, fy_asker asker);
+    ferry_status (*queue_query)(fy_queue *queue, fy_asker asker, bool *done);
+    /* Optional. Whether other code is capturing a CUDA graph that the queue is part of. Work then
+     * goes into that graph, and a wait, a query or a marker would ruin it. */
+    bool (*queue_is_captured)(fy_queue *queue);
     ferry_status (*queue_wait)(fy_queue *queue, fy_marker *marker); /* of any context */
     /* Once queued, `function` is called exactly once, after a fault too. */
     ferry_status (*queue_call)(fy_queue *queue,
@@ -129,7 +160,7 @@ typedef struct fy_backend {
     void *(*marker_handle)(const fy_marker *marker);
     ferry_status (*marker_record)(fy_marker *marker, fy_queue *queue);
     ferry_status (*marker_synchronize)(fy_marker *marker);
-    ferry_status (*marker_query)(fy_marker *marker, bool *done);
+    ferry_status (*marker_query)(fy_marker *marker, fy_asker asker, bool *done);
     ferry_status (*marker_elapsed)(fy_marker *start, fy_marker *end, float *milliseconds);
 
     /* Dense work. Operands never overlap, and a host range is wholly pageable or in one pinned one.

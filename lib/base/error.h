@@ -36,7 +36,7 @@ const char *fy_cause(void);
 /* What a thread is doing. User callbacks run under a fresh one. */
 typedef struct fy_call_state {
     const char *name; /* the outermost public call, or NULL */
-    bool quiet;       /* failures leave the message alone: clean-up behind the user's back */
+    bool quiet;       /* failures leave the message alone */
 } fy_call_state;
 
 extern _Thread_local fy_call_state fy_call;

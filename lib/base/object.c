@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 
 _Thread_local bool fy_in_host_function;
+_Thread_local int fy_locks_held;
 
 /* A lock-free stack, since a host function must never wait for a thread that is in the driver. */
 static _Atomic(fy_object *) deferred;
@@ -51,7 +52,8 @@ void ferry_release(const void *object)
     fy_object *self = counted(object);
     if (!self || atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) != 1)
         return;
-    if (!fy_in_host_function) {
+    self->magic = FY_RELEASED_MAGIC;
+    if (fy_may_dispose()) {
         destroy(self);
         return;
     }
@@ -82,7 +84,7 @@ void ferry_replace(void *variable, const void *object)
 
 void fy_destroy_deferred(void)
 {
-    if (!atomic_load_explicit(&deferred, memory_order_relaxed))
+    if (!atomic_load_explicit(&deferred, memory_order_relaxed) || !fy_may_dispose())
         return;
     for (fy_object *self = atomic_exchange(&deferred, NULL), *next; self; self = next) {
         next = self->next_deferred;
@@ -98,5 +100,7 @@ void fy_set_class_error(const void *object, const fy_class *type, const char *na
         found = "NULL";
     else if (header->magic == FY_OBJECT_MAGIC)
         found = header->type->name;
+    else if (header->magic == FY_RELEASED_MAGIC)
+        found = "an object that has been released";
     fy_set_error("%s must be %s, not %s", name, type->name, found);
 }

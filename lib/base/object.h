@@ -21,6 +21,9 @@ typedef struct fy_object {
 
 #define FY_OBJECT_MAGIC 0x79727266U
 
+/* Replaces it at the last release. A block stays allocated in its pool, and must not pass for live. */
+#define FY_RELEASED_MAGIC 0x656e6f67U
+
 /* Initialises the header of a static object. */
 #define FY_CONSTANT_OBJECT(class_)                                   \
     {                                                                \
@@ -34,6 +37,13 @@ static inline void fy_object_init(fy_object *self, const fy_class *type)
     self->constant = false;
     self->type = type;
     atomic_init(&self->references, 1);
+}
+
+/* Gives an object that has no references its first. Tables may already show it to other threads. */
+static inline void fy_object_revive(fy_object *self)
+{
+    self->magic = FY_OBJECT_MAGIC;
+    atomic_store_explicit(&self->references, 1, memory_order_release);
 }
 
 /* A zeroed object with one reference, or NULL with a MemoryError's message. */
@@ -68,9 +78,18 @@ void fy_set_class_error(const void *object, const fy_class *type, const char *na
         }                                                  \
     } while (0)
 
-/* True on a thread that is running a host function, where the driver must not be called. An object
- * whose last reference goes there is destroyed by the next fy_destroy_deferred() elsewhere. */
+/* True on a thread that is running a host function, where the driver must not be called. */
 extern _Thread_local bool fy_in_host_function;
+
+/* How many FY_LOCKED scopes this thread is in. */
+extern _Thread_local int fy_locks_held;
+
+/* False in either case. An object whose last reference goes then is destroyed by a later
+ * fy_destroy_deferred(). */
+static inline bool fy_may_dispose(void)
+{
+    return !fy_in_host_function && fy_locks_held == 0;
+}
 
 void fy_destroy_deferred(void);
 

@@ -16,6 +16,7 @@
 
 enum {
     SPIN_NANOSECONDS = 300000, /* a few times what it costs to sleep and be woken */
+    LINGER_NANOSECONDS = 1000000000, /* asleep for this long, a worker ends */
     PATIENT_TURNS = 1 << 15,   /* of polling: about a millisecond */
     WAKE_FAN_OUT = 2           /* each thread wakes this many, so that none spends long on it */
 };
@@ -41,28 +42,26 @@ typedef struct team {
     atomic_int vacancies; /* lanes that a worker could take now; polled without the lock */
 } team;
 
-#define IDLE_TEAM                                                               \
-    {                                                                           \
-        .lock = PTHREAD_MUTEX_INITIALIZER, .summons = PTHREAD_COND_INITIALIZER, \
-        .departure = PTHREAD_COND_INITIALIZER                                   \
-    }
-
-static team teams[] = {[FY_TRANSFER_CREW] = IDLE_TEAM, [FY_KERNEL_CREW] = IDLE_TEAM};
+static team teams[FY_KERNEL_CREW + 1];
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static int quota, environment_cap;
 static atomic_int user_cap;
 
-static void forget_threads(void)
+static void empty_teams(void)
 {
-    for (size_t i = 0; i < FY_COUNT(teams); i++)
-        teams[i] = (team)IDLE_TEAM;
+    for (team *each = teams; each < teams + FY_COUNT(teams); each++) {
+        *each = (team){.lock = PTHREAD_MUTEX_INITIALIZER, .departure = PTHREAD_COND_INITIALIZER};
+        fy_condition_init(&each->summons);
+    }
 }
 
-static void read_limits(void)
+static void set_up(void)
 {
+    FY_UNCANCELLABLE();
+    empty_teams();
     /* Without the handler, a forked child could wait for a lock whose holder is gone. */
-    bool survives_fork = pthread_atfork(NULL, NULL, forget_threads) == 0;
+    bool survives_fork = pthread_atfork(NULL, NULL, empty_teams) == 0;
     quota = survives_fork ? fy_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup") : 1;
 
     const char *text = getenv("FERRY_THREADS");
@@ -74,7 +73,7 @@ static void read_limits(void)
 /* The affinity is the main thread's, since the caller may be one that is bound to a single CPU. */
 static int count_threads(cpu_set_t *cpus)
 {
-    pthread_once(&once, read_limits);
+    pthread_once(&once, set_up);
     if (sched_getaffinity(getpid(), sizeof *cpus, cpus) != 0)
         CPU_ZERO(cpus);
     long count = CPU_COUNT(cpus) > 0 ? CPU_COUNT(cpus) : sysconf(_SC_NPROCESSORS_ONLN);
@@ -120,17 +119,10 @@ void fy_relax(unsigned *turns)
 #endif
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 bool fy_workers_in_demand(void)
 {
     static _Atomic int64_t last_asked;
-    int64_t now = nanoseconds();
+    int64_t now = fy_now();
     return now - atomic_exchange(&last_asked, now) < 2 * (int64_t)SPIN_NANOSECONDS;
 }
 
@@ -138,7 +130,7 @@ bool fy_workers_in_demand(void)
 static bool spin_until(const atomic_int *counter, bool zero, int64_t deadline)
 {
     for (unsigned turns = 0; (atomic_load(counter) == 0) != zero; fy_relax(&turns))
-        if (turns % 16 == 0 && nanoseconds() > deadline)
+        if (turns % 16 == 0 && fy_now() > deadline)
             return false;
     return true;
 }
@@ -209,22 +201,33 @@ static void help(team *self, cpu_set_t *cpus)
         pthread_cond_broadcast(&self->departure);
 }
 
-/* Returns when there is a vacancy. The lock is held before and after. */
-static void await_vacancy(team *self)
+/* False if this worker was not summoned in time. The lock is held before and after. */
+static bool sleep_until_summoned(team *self)
 {
-    int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    int64_t deadline = fy_now() + LINGER_NANOSECONDS;
+    self->asleep++;
+    while (self->summoned == 0 && fy_now() < deadline)
+        fy_condition_wait(&self->summons, &self->lock, deadline);
+    bool summoned = self->summoned > 0;
+    --*(summoned ? &self->summoned : &self->asleep);
+    return summoned;
+}
+
+/* False if no vacancy has come for a long time. The lock is held before and after. */
+static bool await_vacancy(team *self)
+{
+    int64_t deadline = fy_now() + SPIN_NANOSECONDS;
     while (atomic_load(&self->vacancies) == 0) {
         pthread_mutex_unlock(&self->lock);
         bool seen = spin_until(&self->vacancies, false, deadline);
         lock(self);
         if (seen || atomic_load(&self->vacancies) > 0)
             continue;
-        self->asleep++;
-        while (self->summoned == 0)
-            pthread_cond_wait(&self->summons, &self->lock);
-        self->summoned--;
-        deadline = nanoseconds() + SPIN_NANOSECONDS;
+        if (!sleep_until_summoned(self))
+            return false;
+        deadline = fy_now() + SPIN_NANOSECONDS;
     }
+    return true;
 }
 
 static void *serve(void *argument)
@@ -234,10 +237,10 @@ static void *serve(void *argument)
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
     lock(self);
-    for (;;) {
-        await_vacancy(self);
+    while (await_vacancy(self))
         help(self, &cpus);
-    }
+    self->threads--;
+    pthread_mutex_unlock(&self->lock);
     return NULL;
 }
 
@@ -276,7 +279,7 @@ static void close_shift(team *self, shift *closed)
     self->busy--;
     unlock_and_summon(self);
 
-    if (spin_until(&closed->helpers, true, nanoseconds() + SPIN_NANOSECONDS))
+    if (spin_until(&closed->helpers, true, fy_now() + SPIN_NANOSECONDS))
         return;
     lock(self);
     while (atomic_load(&closed->helpers) > 0)
@@ -286,6 +289,7 @@ static void close_shift(team *self, shift *closed)
 
 void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), void *job)
 {
+    FY_UNCANCELLABLE();
     shift own = {.work = work, .job = job, .lanes_taken = 1};
     int limit = width > 1 ? count_threads(&own.cpus) : 1;
     if (limit == 1) {

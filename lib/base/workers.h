@@ -1,5 +1,5 @@
 /* Worker threads. They start when first needed, follow the process's CPU affinity and quota and the
- * user's cap, and sleep when idle. */
+ * user's cap, sleep when idle, and end after a second of that. */
 #ifndef FY_WORKERS_H
 #define FY_WORKERS_H
 

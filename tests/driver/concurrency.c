@@ -104,6 +104,8 @@ static ferry_status relay(uint64_t *state, ferry_stream *stream)
 static ferry_status take_step(uint64_t *state)
 {
     static const int64_t heights[] = {1, 3, 16, 17, 300, 1100};
+    /* The stand-in interprets the library's kernels, which is too slow for the large arrays. */
+    uint64_t choices = ferry_cuda_error() || test_on_real_gpu() ? 6 : 4;
     FERRY_AUTO ferry_stream *stream = borrow(&streams, state);
     FERRY_AUTO ferry_stream *other = NULL;
     FERRY_AUTO ferry_array *array = NULL;
@@ -112,7 +114,7 @@ static ferry_status take_step(uint64_t *state)
         FERRY_TRY(make_stream(test_random(state), &other));
         put(&streams, test_random(state), other);
     } else if (choice < 7) {
-        FERRY_TRY(make_array(heights[test_random(state) % 6], stream, &array));
+        FERRY_TRY(make_array(heights[test_random(state) % choices], stream, &array));
         put(&arrays, test_random(state), array);
     } else if (choice < 10) {
         other = borrow(&streams, state);

@@ -189,11 +189,12 @@ TEST_ALONE(rounding_up_is_never_what_does_not_fit)
 TEST_ALONE(no_more_than_a_fifth_of_the_device_stays_unused_as_the_pool_grows)
 {
     use_cpu_with("FERRY_CPU_MEMORY", "100M");
-    ferry_release(new_device_memory(20 * MIB));
-    ferry_release(new_device_memory(MIB));
-    ck_assert_uint_eq(unused_device_bytes(), 21 * MIB);
+    ferry_memory *first = new_device_memory(20 * MIB);
+    ferry_release(new_device_memory(4 * MIB));
+    ferry_release(first);
+    ck_assert_uint_eq(unused_device_bytes(), 24 * MIB);
     FERRY_AUTO ferry_memory *next = new_device_memory(2 * MIB);
-    ck_assert_uint_eq(unused_device_bytes(), 0);
+    ck_assert_uint_eq(unused_device_bytes(), 20 * MIB);
 }
 
 TEST_ALONE(deferred_clean_up_nests_and_frees_nothing)

@@ -115,6 +115,26 @@ static void count_finalizer(void *calls)
     ++*(int *)calls;
 }
 
+/* Each block is too large to stay in the cache, and is released while the stream still uses it. */
+SCENARIO(temporaries_in_stream_order)
+{
+    FERRY_AUTO ferry_stream *stream = NULL;
+    FERRY_AUTO ferry_memory *memory = NULL;
+    static _Atomic int calls;
+    char byte = 0;
+    STEP(ferry_stream_create(NULL, 0, &stream));
+    STEP(ferry_stream_add_callback(stream, count_call, (void *)&calls));
+    for (int i = 1; i <= 3; i++) {
+        ferry_clear(&memory);
+        STEP(ferry_memalloc_async(NULL, (size_t)(i / 2 + 1) * 20 * FY_MIB - (size_t)i, 0, stream,
+                                  &memory));
+        STEP(ferry_device_memset(memory, i, 1, stream));
+    }
+    STEP(ferry_device_to_host(&byte, memory, 1, NULL));
+    EXPECT(byte == 3);
+    return FERRY_OK;
+}
+
 SCENARIO(pools)
 {
     FERRY_AUTO ferry_stream *stream = NULL;
@@ -143,6 +163,9 @@ SCENARIO(pools)
     STEP(ferry_resume_cleanup(NULL));
     STEP(ferry_trim(NULL));
     STEP(ferry_get_pool_info(NULL, &first, &second));
+    STEP(ferry_pool_set_limit(NULL, FERRY_MEMORY_DEVICE, 0));
+    STEP(ferry_pool_attribute(NULL, FERRY_MEMORY_DEVICE, FERRY_POOL_LIMIT, &first));
+    EXPECT(first == 0);
     EXPECT(first == 0 && finalized == 1);
     return FERRY_OK;
 }

@@ -1,12 +1,15 @@
 """Arrays and streams shared with PyTorch."""
 # needs: shared gpu numpy torch
 
+import threading
+
 import numpy as np
 import pytest
 import torch
 from binding import (
     CUDA,
     Described,
+    FerryError,
     Tensor,
     call,
     delay,
@@ -74,3 +77,38 @@ def test_torch_waits_for_ferrys_stream():
     array.assign(ones)
     with torch.cuda.stream(torch.cuda.Stream()):
         assert torch.from_dlpack(Tensor(array, CUDA)).tolist() == [1] * 4
+
+
+def test_ferry_works_on_its_own_streams_while_torch_captures():
+    def work():
+        stream = new_stream()
+        for size in 10, 1 << 22:
+            results.append(to_device(np.full(size, size), stream)["::-1"].numpy()[0])
+        call("ferry_synchronize")
+        call("ferry_trim", None)
+
+    results, tensor, graph = [], torch.zeros(4, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        tensor.add_(1)
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+    graph.replay()
+    graph.replay()
+    assert results == [10, 1 << 22]
+    assert tensor.tolist() == [2] * 4
+
+
+def test_torch_captures_ferrys_work_on_its_stream():
+    source, target = torch.arange(4.0, device="cuda"), torch.zeros(4, device="cuda")
+    reverse, into, graph = from_dlpack(source)["::-1"], from_dlpack(target), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        stream = external_stream(torch.cuda.current_stream().cuda_stream)
+        source.add_(10)
+        into.assign(reverse, stream)
+        with pytest.raises(FerryError, match="capturing"):
+            call("ferry_stream_synchronize", stream)
+    assert target.tolist() == [0] * 4
+    graph.replay()
+    graph.replay()
+    assert target.tolist() == [23, 22, 21, 20]

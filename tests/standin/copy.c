@@ -16,8 +16,11 @@ typedef struct transfer {
 
 static unsigned char *resolve(operand self, size_t size)
 {
-    return self.pageable ? (unsigned char *)(uintptr_t)self.address
-                         : region_bytes(self.address, size, &(region){0});
+    if (self.pageable)
+        return (unsigned char *)(uintptr_t)self.address;
+    region found;
+    unsigned char *bytes = region_bytes(self.address, size, &found);
+    return bytes && found.usable ? bytes : NULL;
 }
 
 static CUresult run_copy(void *payload, CUresult fault)
@@ -70,6 +73,8 @@ static CUresult queue_copy(operand dst, operand src, size_t size, CUstream handl
     TRY(classify(&dst, dst.pageable, size, true, &to_host));
     TRY(classify(&src, src.pageable, size, false, &from_host));
 
+    if (src.pageable || dst.pageable || (to_host && from_host))
+        TRY(stream_find_uncaptured(handle, &stream));
     bool staged = src.pageable && !to_host && size <= FY_MIB;
     transfer *self = allocate(sizeof *self + (staged ? size : 0));
     *self = (transfer){.dst = dst, .src = src, .size = size};

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "tests/standin/controls.h"
-#include "tests/standin/schedule.h"
+#include "tests/standin/graph.h"
 #include "tests/standin/unlisted.h"
 
 static struct CUctx_st primaries[MAX_DEVICES];
@@ -35,7 +35,6 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(READ_ONLY_HOST_REGISTER_SUPPORTED) = 1,
     ATTRIBUTE(UNIFIED_ADDRESSING) = 1,
     ATTRIBUTE(MANAGED_MEMORY) = 1,
-    ATTRIBUTE(CONCURRENT_MANAGED_ACCESS) = 1,
 };
 
 static CUresult check_device(CUdevice device)
@@ -85,6 +84,10 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
     if (attribute < 1 || attribute >= CU_DEVICE_ATTRIBUTE_MAX)
         return CUDA_ERROR_INVALID_VALUE;
     *out = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device : attributes[attribute];
+    if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+        *out = driver.pools;
+    if (attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+        *out = driver.concurrent_managed;
     return check_device(device);
 }
 
@@ -197,6 +200,8 @@ CUresult cuCtxGetDevice(CUdevice *out)
 CUresult cuCtxSynchronize(void)
 {
     ENTER(IN_CONTEXT);
+    if (capture_ruin(current_context(), false))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     return drain(current_context());
 }
 

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "tests/standin/controls.h"
-#include "tests/standin/standin.h"
+#include "tests/standin/graph.h"
 
 driver_state driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
 _Thread_local bool in_callback;
 
 static _Atomic pid_t owner; /* the process that called cuInit */
+
+static atomic_bool waits_fail;
 
 static struct {
     const char *name;
@@ -59,6 +61,9 @@ static CUresult admit(const char *name, call_kind kind)
             return CUDA_ERROR_INVALID_CONTEXT;
         TRY(context->references > 0 ? context->fault : CUDA_ERROR_CONTEXT_IS_DESTROYED);
     }
+    if (waits_fail && (strstr(name, "Synchronize") || strcmp(name, "cuMemHostAlloc") == 0))
+        return CUDA_ERROR_UNKNOWN;
+    TRY(capture_admit_call(name));
     return planned_failure(name, kind);
 }
 
@@ -97,6 +102,8 @@ static CUresult initialise(void)
     driver.version = setting("STANDIN_VERSION", CUDA_VERSION);
     driver.device_count = FY_MIN(setting("STANDIN_DEVICES", 2), MAX_DEVICES);
     driver.peers = setting("STANDIN_PEERS", 1);
+    driver.pools = setting("STANDIN_POOLS", 1);
+    driver.concurrent_managed = setting("STANDIN_MANAGED", 1);
     owner = getpid();
     return CUDA_SUCCESS;
 }
@@ -151,6 +158,9 @@ static const struct {
     RESULT(LAUNCH_FAILED),
     RESULT(COOPERATIVE_LAUNCH_TOO_LARGE),
     RESULT(SYSTEM_DRIVER_MISMATCH),
+    RESULT(STREAM_CAPTURE_UNSUPPORTED),
+    RESULT(STREAM_CAPTURE_INVALIDATED),
+    RESULT(STREAM_CAPTURE_IMPLICIT),
     RESULT(UNKNOWN),
 };
 
@@ -180,6 +190,11 @@ static void fail_call(const char *name, long nth, int result)
     pthread_mutex_unlock(&driver.lock);
 }
 
+static void fail_waits(bool on)
+{
+    waits_fail = on;
+}
+
 static const char *failed(void)
 {
     pthread_mutex_lock(&driver.lock);
@@ -194,4 +209,4 @@ static long live_objects(void)
 }
 
 extern const standin_control_table standin_controls;
-const standin_control_table standin_controls = {fail_call, failed, live_objects};
+const standin_control_table standin_controls = {fail_call, fail_waits, failed, live_objects};

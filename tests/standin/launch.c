@@ -100,7 +100,6 @@ static CUresult run_kernel(void *payload, CUresult fault)
         fprintf(stderr, "stand-in driver: %s\n", message);
         fault = strstr(message, "trap") ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_ILLEGAL_ADDRESS;
     }
-    self->function->module->launches--;
     return fault;
 }
 
@@ -149,8 +148,7 @@ static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream
         memcpy(self->parameters + kernel->parameters[i].offset,
                block ? block + kernel->parameters[i].offset : values[i],
                kernel->parameters[i].size);
-    function->module->launches++;
-    task_queue(stream, run_kernel, self, NULL);
+    task_count(task_queue(stream, run_kernel, self, NULL), &function->module->launches);
     return CUDA_SUCCESS;
 }
 

@@ -45,6 +45,7 @@ CUresult region_open(region *self, bool two_addresses)
     if (self->kind == ALLOCATED)
         in_use[self->device] += self->size;
     driver.live_objects++;
+    self->usable = self->kind != POOLED;
 
     region *entry = allocate(sizeof *entry);
     *entry = *self;
@@ -111,6 +112,20 @@ void region_set_file(CUdeviceptr address, int file)
     pthread_mutex_unlock(&lock);
 }
 
+void region_make_usable(CUdeviceptr address)
+{
+    pthread_mutex_lock(&lock);
+    const fy_interval *found = fy_intervals_find(&table, address, 1);
+    if (found)
+        ((region *)found->value)->usable = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void device_bytes_add(int device, size_t change)
+{
+    in_use[device] += change;
+}
+
 size_t device_bytes_in_use(int device)
 {
     return in_use[device];
@@ -121,11 +136,13 @@ static bool find_for_kernel(void *self, uint64_t address, fy_ptx_region *out)
     CUcontext context = self;
     region found;
     CUdeviceptr start = 0;
-    if (!region_find(address, 1, &found, &start) || start != found.address)
+    if (!region_find(address, 1, &found, &start) || start != found.address || !found.usable)
         return false;
     *out = (fy_ptx_region){found.address, found.size, found.bytes, !found.read_only};
-    return is_host_visible(&found) || found.device == context->device ||
-           context->peers & 1U << found.device;
+    if (is_host_visible(&found) || found.device == context->device)
+        return true;
+    return found.pool ? found.pool->users & 1U << context->device
+                      : context->peers & 1U << found.device;
 }
 
 static ferry_status allocate_global(void *self, size_t size, fy_ptx_region *out)

@@ -6,12 +6,20 @@
 
 typedef enum region_kind {
     ALLOCATED,
+    POOLED,
     GLOBAL, /* a module's variable */
     IMPORTED,
     MANAGED, /* the host can touch these from here on */
     PINNED,
     REGISTERED
 } region_kind;
+
+struct CUmemPoolHandle_st {
+    int device;
+    _Atomic unsigned users; /* a bit for each other device whose kernels can use its memory */
+    size_t used, reserved;
+    _Atomic int releases; /* queued */
+};
 
 typedef struct region {
     region_kind kind;
@@ -20,6 +28,8 @@ typedef struct region {
     unsigned char *bytes;
     size_t size;
     bool read_only;
+    bool usable; /* false until a pool's stream has reached the allocation */
+    CUmemoryPool pool;
     int file; /* what other processes map, or 0 */
 } region;
 
@@ -45,7 +55,10 @@ unsigned char *region_bytes(CUdeviceptr address, size_t size, region *out);
 
 void region_set_file(CUdeviceptr address, int file);
 
+void region_make_usable(CUdeviceptr address);
+
 size_t device_bytes_in_use(int device);
+void device_bytes_add(int device, size_t change);
 
 /* How the kernels of a context reach memory. */
 fy_ptx_memory kernel_memory(CUcontext context);

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "tests/standin/graph.h"
+
 enum {
     DEVICE_THREADS = 3 /* so that a kernel that waits for the host holds no other stream back */
 };
@@ -43,6 +45,13 @@ void stream_destroy(CUstream self)
 {
     self->destroyed = true;
     free_if_finished(self);
+}
+
+void task_count(task *self, _Atomic int *counter)
+{
+    self->counter = counter;
+    if (counter && self->stream)
+        ++*counter;
 }
 
 task *task_retain(task *self)
@@ -105,6 +114,8 @@ static void complete(task *self)
         task_release(self->after[i]);
     free((void *)self->after);
     free(self->payload);
+    if (self->counter)
+        --*self->counter;
     self->done = true;
     self->done_at = now();
     task_release(self);
@@ -180,6 +191,8 @@ static void follow(task *self, task *earlier)
 
 task *task_queue(CUstream stream, task_body *body, void *payload, task *after)
 {
+    if (stream->capture)
+        return graph_add(stream->capture, body, payload);
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_threads);
 

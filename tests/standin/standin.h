@@ -34,7 +34,7 @@ struct CUctx_st {
 typedef struct driver_state {
     pthread_mutex_t lock;
     int version, device_count;
-    bool peers;
+    bool peers, pools, concurrent_managed;
     _Atomic long live_objects;
 } driver_state;
 

@@ -1,5 +1,5 @@
 /* Streams, host functions and events. */
-#include "tests/standin/schedule.h"
+#include "tests/standin/graph.h"
 
 enum {
     EVENT_MAGIC = 0x45564e54
@@ -32,7 +32,7 @@ static CUstream this_threads_stream(CUcontext context)
     return stream;
 }
 
-static CUstream look_up(CUstream handle)
+CUstream stream_look_up(CUstream handle)
 {
     if (!handle || handle == CU_STREAM_LEGACY)
         return current_context()->legacy;
@@ -48,7 +48,9 @@ static CUstream look_up(CUstream handle)
 
 CUresult stream_find(CUstream handle, CUstream *out)
 {
-    *out = look_up(handle);
+    *out = stream_look_up(handle);
+    if (*out == (*out)->context->legacy && capture_ruin((*out)->context, true))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     return (*out)->context == current_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
@@ -66,7 +68,7 @@ CUresult cuStreamCreate(CUstream *out, unsigned flags)
 CUresult cuStreamDestroy(CUstream handle)
 {
     ENTER(RELEASING);
-    CUstream stream = look_up(handle);
+    CUstream stream = stream_look_up(handle);
     if (!stream->created)
         misuse("a default stream was destroyed");
     stream_destroy(stream);
@@ -77,7 +79,7 @@ CUresult cuStreamDestroy(CUstream handle)
 CUresult cuStreamGetCtx(CUstream handle, CUcontext *out)
 {
     ENTER(IN_CONTEXT);
-    *out = look_up(handle)->context;
+    *out = stream_look_up(handle)->context;
     return CUDA_SUCCESS;
 }
 
@@ -95,7 +97,7 @@ CUresult cuStreamSynchronize(CUstream handle)
 {
     ENTER(IN_CONTEXT);
     CUstream stream = NULL;
-    TRY(stream_find(handle, &stream));
+    TRY(stream_find_uncaptured(handle, &stream));
     if (stream == stream->context->legacy && is_busy(stream))
         task_queue(stream, NULL, NULL, NULL);
     return task_wait(stream->last, stream->context);
@@ -105,7 +107,7 @@ CUresult cuStreamQuery(CUstream handle)
 {
     ENTER(IN_CONTEXT);
     CUstream stream = NULL;
-    TRY(stream_find(handle, &stream));
+    TRY(stream_find_uncaptured(handle, &stream));
     return is_busy(stream) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
@@ -121,7 +123,7 @@ CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback function, void *a
 {
     ENTER(IN_CONTEXT);
     CUstream stream = NULL;
-    TRY(flags == 0 ? stream_find(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
+    TRY(flags == 0 ? stream_find_uncaptured(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
     host_call *call = allocate(sizeof *call);
     *call = (host_call){function, handle, argument};
     task_queue(stream, run_host_call, call, NULL)->on_host = true;
@@ -139,7 +141,7 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
 {
     ENTER(IN_CONTEXT);
     CUstream stream = NULL;
-    TRY(flags == 0 ? stream_find(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
+    TRY(flags == 0 ? stream_find_uncaptured(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
     task *record = checked(event)->record;
     if (record && !record->done)
         task_queue(stream, NULL, NULL, record);
@@ -170,7 +172,7 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
 {
     ENTER(IN_CONTEXT);
     CUstream stream = NULL;
-    TRY(stream_find(handle, &stream));
+    TRY(stream_find_uncaptured(handle, &stream));
     if (checked(event)->context != stream->context)
         return CUDA_ERROR_INVALID_HANDLE;
     task_release(event->record);

@@ -58,7 +58,7 @@ static ferry_status marker_open(fy_native_context *native, bool timing, fy_marke
 static ferry_status acquire(fy_native_context *native, fy_range *range)
 {
     FERRY_TRY(count_call());
-    *(range->origin == FY_ORIGIN_DEVICE ? &seen.device_bytes : &seen.pinned_bytes) += range->size;
+    *(range->origin == FY_ORIGIN_PINNED ? &seen.pinned_bytes : &seen.device_bytes) += range->size;
     return real->acquire(native, range);
 }
 

@@ -1,5 +1,6 @@
 /* The CPU back end's table, and the entries that have next to nothing to do. */
 #include "backend/cpu/operations.h"
+#include "backend/cpu/scheduler.h"
 #include "backend/modules.h"
 #include "base/alloc.h"
 
@@ -27,7 +28,24 @@ static ferry_status open_context(int device, fy_native_context **out)
 
 static void close_context(fy_native_context *native)
 {
+    pthread_mutex_lock(&fy_cpu_scheduler.lock);
+    fy_cpu_faults_forget((fy_cpu_context *)native);
+    pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     free(native);
+}
+
+/* A kernel's fault ends only its own launch. */
+static bool is_lost(fy_native_context *native)
+{
+    (void)native;
+    return false;
+}
+
+/* It is the host's heap, whose pages are taken only when they are first touched. */
+static bool has_pool(fy_native_context *native)
+{
+    (void)native;
+    return true;
 }
 
 /* All devices share the host's memory. */
@@ -57,6 +75,7 @@ const fy_backend fy_cpu_backend = {
     .open = open_context,
     .close = close_context,
     .synchronize = fy_cpu_synchronize,
+    .is_lost = is_lost,
     .memory_info = fy_cpu_memory_info,
     .enable_peer = enable_peer,
     .profile = profile,
@@ -67,6 +86,10 @@ const fy_backend fy_cpu_backend = {
     .locate = fy_cpu_locate,
     .export_range = fy_cpu_export,
     .import_range = fy_cpu_import,
+
+    .has_pool = has_pool,
+    .acquire_on = fy_cpu_acquire_on,
+    .relinquish_on = fy_cpu_relinquish_on,
 
     .queue_open = fy_cpu_queue_open,
     .queue_close = fy_cpu_queue_close,

@@ -5,6 +5,7 @@
 
 #include "backend/backend.h"
 #include "base/error.h"
+#include "base/list.h"
 
 typedef struct fy_cpu_settings {
     int device_count;
@@ -19,8 +20,7 @@ typedef struct fy_cpu_context {
     int device;
     /* Under the scheduler's lock. */
     struct fy_cpu_queue *legacy;
-    ferry_status fault; /* the first that has not been reported */
-    char fault_text[FY_MESSAGE_SIZE];
+    fy_list faults; /* that have not been reported, oldest first */
 } fy_cpu_context;
 
 static inline char *fy_cpu_pointer(fy_address address)
@@ -31,7 +31,7 @@ static inline char *fy_cpu_pointer(fy_address address)
 /* The start of a piece of queued work, in one block from fy_calloc() that the queue frees. */
 typedef struct fy_cpu_task fy_cpu_task;
 struct fy_cpu_task {
-    /* Runs with no lock held. A failure, with its message, is reported once, at the next wait. */
+    /* Runs with no lock held. A failure, with its message, becomes a fault of the queue. */
     ferry_status (*run)(fy_cpu_task *self);
     bool brief; /* costs less than waking a thread, so the caller runs it if nothing is ahead */
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend/cpu/operations.h"
+#include "backend/cpu/scheduler.h"
 #include "base/arithmetic.h"
 
 enum {
@@ -100,6 +101,7 @@ ferry_status fy_cpu_start(int *device_count, int *version, bool *absent)
     FERRY_TRY(read_setting("FERRY_CPU_MEMORY", 1, PTRDIFF_MAX / 2, &memory));
     FERRY_TRY(read_setting("FERRY_CHECK", 0, 1, &checking));
     fy_cpu = (fy_cpu_settings){(int)count, memory, checking};
+    fy_cpu_scheduler_start();
     *device_count = fy_cpu.device_count;
     *version = CUDA_VERSION_UNDERSTOOD;
     return FERRY_OK;

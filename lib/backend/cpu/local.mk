@@ -1,6 +1,8 @@
 library_sources += lib/backend/cpu/backend.c
 library_sources += lib/backend/cpu/cpu.h
 library_sources += lib/backend/cpu/devices.c
+library_sources += lib/backend/cpu/faults.c
+library_sources += lib/backend/cpu/faults.h
 library_sources += lib/backend/cpu/markers.c
 library_sources += lib/backend/cpu/memory.c
 library_sources += lib/backend/cpu/modules.c

@@ -4,17 +4,16 @@
 #include "base/alloc.h"
 
 typedef struct cpu_marker {
-    fy_cpu_context *native;
     fy_cpu_fence *fence; /* held; NULL until it is recorded */
 } cpu_marker;
 
 ferry_status fy_cpu_marker_open(fy_native_context *native, bool timing, fy_marker **out)
 {
+    (void)native;
     (void)timing; /* reading the clock costs nothing worth saving */
     cpu_marker *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    self->native = (fy_cpu_context *)native;
     *out = (fy_marker *)self;
     return FERRY_OK;
 }
@@ -44,10 +43,8 @@ ferry_status fy_cpu_marker_record(fy_marker *marker, fy_queue *queue)
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     fy_cpu_fence_release(self->fence);
     self->fence = task->signals = fence;
-    fy_cpu_append((fy_cpu_queue *)queue, task);
-    *fence =
-        (fy_cpu_fence){.references = 2, .queue = (fy_cpu_queue *)queue, .serial = task->serial};
-    fy_cpu_settle();
+    *fence = (fy_cpu_fence){.references = 2, .queue = (fy_cpu_queue *)queue};
+    fy_cpu_append_fence_task((fy_cpu_queue *)queue, task);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }
@@ -72,8 +69,7 @@ ferry_status fy_cpu_queue_wait(fy_queue *queue, fy_marker *marker)
         return FERRY_MEMORY_ERROR;
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     task->awaits = hold_fence(marker);
-    fy_cpu_append((fy_cpu_queue *)queue, task);
-    fy_cpu_settle();
+    fy_cpu_append_fence_task((fy_cpu_queue *)queue, task);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }
@@ -83,17 +79,17 @@ ferry_status fy_cpu_marker_synchronize(fy_marker *marker)
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     fy_cpu_fence *fence = hold_fence(marker);
     while (is_pending(fence, true))
-        pthread_cond_wait(&fy_cpu_scheduler.progress, &fy_cpu_scheduler.lock);
+        fy_cpu_await_progress();
+    ferry_status status = fy_cpu_fault_report(fence ? fence->fault : NULL);
     fy_cpu_fence_release(fence);
-    ferry_status status = fy_cpu_take_fault(((cpu_marker *)marker)->native);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return status;
 }
 
-ferry_status fy_cpu_marker_query(fy_marker *marker, bool *done)
+ferry_status fy_cpu_marker_query(fy_marker *marker, fy_asker asker, bool *done)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    *done = !is_pending(((cpu_marker *)marker)->fence, !fy_call.quiet);
+    *done = !is_pending(((cpu_marker *)marker)->fence, asker == FY_FOR_USER);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }

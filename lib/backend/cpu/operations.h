@@ -13,6 +13,8 @@ ferry_status fy_cpu_attribute(int device, const char *name, int *out);
 ferry_status fy_cpu_memory_info(fy_native_context *native, size_t *free_bytes, size_t *total_bytes);
 ferry_status fy_cpu_acquire(fy_native_context *native, fy_range *range);
 void fy_cpu_relinquish(fy_native_context *native, const fy_range *range);
+ferry_status fy_cpu_acquire_on(fy_queue *queue, fy_range *range);
+ferry_status fy_cpu_relinquish_on(fy_queue *queue, const fy_range *range);
 ferry_status fy_cpu_issue(fy_native_context *native, const fy_range *range, size_t size,
                           fy_queue *queue);
 ferry_status fy_cpu_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out);
@@ -21,13 +23,13 @@ ferry_status fy_cpu_export(fy_native_context *native, fy_address address, unsign
 ferry_status fy_cpu_import(fy_native_context *native, const unsigned char *key, fy_range *out);
 
 /* queues.c */
-ferry_status fy_cpu_synchronize(fy_native_context *native);
+ferry_status fy_cpu_synchronize(fy_native_context *native, fy_asker asker);
 ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
                                fy_queue **out);
 void fy_cpu_queue_close(fy_queue *queue);
 void *fy_cpu_queue_handle(const fy_queue *queue);
-ferry_status fy_cpu_queue_synchronize(fy_queue *queue);
-ferry_status fy_cpu_queue_query(fy_queue *queue, bool *done);
+ferry_status fy_cpu_queue_synchronize(fy_queue *queue, fy_asker asker);
+ferry_status fy_cpu_queue_query(fy_queue *queue, fy_asker asker, bool *done);
 
 /* markers.c */
 ferry_status fy_cpu_marker_open(fy_native_context *native, bool timing, fy_marker **out);
@@ -35,7 +37,7 @@ void fy_cpu_marker_close(fy_marker *marker);
 void *fy_cpu_marker_handle(const fy_marker *marker);
 ferry_status fy_cpu_marker_record(fy_marker *marker, fy_queue *queue);
 ferry_status fy_cpu_marker_synchronize(fy_marker *marker);
-ferry_status fy_cpu_marker_query(fy_marker *marker, bool *done);
+ferry_status fy_cpu_marker_query(fy_marker *marker, fy_asker asker, bool *done);
 ferry_status fy_cpu_marker_elapsed(fy_marker *start, fy_marker *end, float *milliseconds);
 ferry_status fy_cpu_queue_wait(fy_queue *queue, fy_marker *marker);
 

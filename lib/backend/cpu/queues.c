@@ -1,48 +1,21 @@
 /* Opening, closing and waiting for queues. */
-#include <time.h>
-
 #include "backend/cpu/operations.h"
 #include "backend/cpu/scheduler.h"
 #include "base/alloc.h"
-
-static ferry_status borrow(const fy_cpu_context *native, void *handle, fy_queue **out)
-{
-    pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    fy_cpu_queue *queue = fy_cpu_scheduler.queues;
-    while (queue && (queue != handle || queue->native != native))
-        queue = queue->next;
-    if (queue)
-        queue->openings++;
-    pthread_mutex_unlock(&fy_cpu_scheduler.lock);
-    if (!queue)
-        return FY_FAIL(FERRY_VALUE_ERROR, "%p is not the handle of a stream of CPU device %d",
-                       handle, native->device);
-    *out = (fy_queue *)queue;
-    return FERRY_OK;
-}
 
 ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
                                fy_queue **out)
 {
     fy_cpu_context *owner = (fy_cpu_context *)native;
     if (kind == FY_QUEUE_EXTERNAL)
-        return borrow(owner, handle, out);
+        return FY_FAIL(FERRY_VALUE_ERROR, "%p is not the handle of a stream of CPU device %d",
+                       handle, owner->device);
     fy_cpu_queue *queue = fy_malloc(sizeof *queue);
     if (!queue)
         return FERRY_MEMORY_ERROR;
-    *queue = (fy_cpu_queue){.native = owner, .kind = kind, .openings = 1};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&queue->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-
-    pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    queue->next = fy_cpu_scheduler.queues;
-    fy_cpu_scheduler.queues = queue;
+    *queue = (fy_cpu_queue){.native = owner, .kind = kind};
     if (kind == FY_QUEUE_LEGACY)
-        owner->legacy = queue;
-    pthread_mutex_unlock(&fy_cpu_scheduler.lock);
+        owner->legacy = queue; /* the context has no other queue yet */
     *out = (fy_queue *)queue;
     return FERRY_OK;
 }
@@ -50,8 +23,7 @@ ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, vo
 void fy_cpu_queue_close(fy_queue *queue)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    ((fy_cpu_queue *)queue)->openings--;
-    fy_cpu_settle();
+    fy_cpu_close((fy_cpu_queue *)queue);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
 }
 
@@ -67,7 +39,7 @@ static bool is_busy(const fy_cpu_context *native, fy_cpu_queue *queue, uint64_t 
     if (queue && queue != native->legacy)
         return fy_cpu_is_pending(queue, serial, ask);
     bool busy = false;
-    for (fy_cpu_queue *each = fy_cpu_scheduler.queues; each; each = each->next) {
+    FY_CPU_EACH_BUSY_QUEUE (each) {
         bool covered = !queue || fy_cpu_are_ordered(queue, each);
         if (each->native == native && covered && fy_cpu_is_pending(each, serial, ask))
             busy = true;
@@ -75,33 +47,39 @@ static bool is_busy(const fy_cpu_context *native, fy_cpu_queue *queue, uint64_t 
     return busy;
 }
 
-static ferry_status wait_for(fy_cpu_context *native, fy_cpu_queue *queue)
+static ferry_status wait_for(fy_cpu_context *native, fy_cpu_queue *queue, fy_asker asker)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     uint64_t serial = fy_cpu_scheduler.serial;
     while (is_busy(native, queue, serial, true))
-        pthread_cond_wait(&fy_cpu_scheduler.progress, &fy_cpu_scheduler.lock);
-    ferry_status status = fy_cpu_take_fault(native);
+        fy_cpu_await_progress();
+    ferry_status status = FERRY_OK;
+    if (asker == FY_FOR_USER) {
+        status =
+            fy_cpu_fault_report(queue ? fy_cpu_fault_of(queue) : fy_cpu_first_fault(native, false));
+        if (!queue)
+            fy_cpu_faults_forget(native);
+    }
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return status;
 }
 
-ferry_status fy_cpu_synchronize(fy_native_context *native)
+ferry_status fy_cpu_synchronize(fy_native_context *native, fy_asker asker)
 {
-    return wait_for((fy_cpu_context *)native, NULL);
+    return wait_for((fy_cpu_context *)native, NULL, asker);
 }
 
-ferry_status fy_cpu_queue_synchronize(fy_queue *queue)
+ferry_status fy_cpu_queue_synchronize(fy_queue *queue, fy_asker asker)
 {
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
-    return wait_for(self->native, self);
+    return wait_for(self->native, self, asker);
 }
 
-ferry_status fy_cpu_queue_query(fy_queue *queue, bool *done)
+ferry_status fy_cpu_queue_query(fy_queue *queue, fy_asker asker, bool *done)
 {
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    *done = !is_busy(self->native, self, fy_cpu_scheduler.serial, !fy_call.quiet);
+    *done = !is_busy(self->native, self, fy_cpu_scheduler.serial, asker == FY_FOR_USER);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }

@@ -1,35 +1,62 @@
 #include "backend/cpu/scheduler.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/thread.h"
 
-#define SECOND INT64_C(1000000000)
-#define LONGEST_HOLD SECOND
+#define LONGEST_HOLD FY_SECOND
+#define LINGER (FY_SECOND / 10) /* with nothing to run for this long, a runner ends */
 
-fy_cpu_scheduler_state fy_cpu_scheduler = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                                           .progress = PTHREAD_COND_INITIALIZER};
+fy_cpu_scheduler_state fy_cpu_scheduler = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static int64_t now(void)
+static pthread_cond_t task_ended, task_ready;
+static int runners, idle_runners;
+
+void fy_cpu_scheduler_start(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
+    fy_condition_init(&task_ended);
+    fy_condition_init(&task_ready);
 }
 
 void fy_cpu_fence_release(fy_cpu_fence *fence)
 {
-    if (fence && --fence->references == 0)
-        free(fence);
+    if (!fence || --fence->references > 0)
+        return;
+    fy_cpu_fault_hold(&fence->fault, NULL);
+    free(fence);
 }
 
 bool fy_cpu_are_ordered(const fy_cpu_queue *queue, const fy_cpu_queue *other)
 {
-    const fy_cpu_queue *legacy = queue->native->legacy;
-    return queue->native == other->native && (queue == legacy || other == legacy) &&
+    return queue->native == other->native &&
+           (queue->kind == FY_QUEUE_LEGACY || other->kind == FY_QUEUE_LEGACY) &&
            queue->kind != FY_QUEUE_NON_BLOCKING && other->kind != FY_QUEUE_NON_BLOCKING;
+}
+
+fy_cpu_fault *fy_cpu_fault_of(const fy_cpu_queue *queue)
+{
+    return queue->kind == FY_QUEUE_LEGACY ? fy_cpu_first_fault(queue->native, true)
+                                          : fy_cpu_unreported(queue->fault);
+}
+
+static void set_fault(fy_cpu_queue *queue, fy_cpu_fault *fault)
+{
+    fault->precedes_legacy |= queue->kind != FY_QUEUE_NON_BLOCKING;
+    fy_cpu_fault_hold(&queue->fault, fault);
+}
+
+/* Before the head starts: a fault in what it has waited for is now this queue's too. */
+static void inherit_fault(fy_cpu_queue *queue)
+{
+    const fy_cpu_queue *legacy = queue->native->legacy;
+    const fy_cpu_fence *awaited = queue->head->awaits;
+    fy_cpu_fault *fault = fy_cpu_fault_of(queue);
+    if (!fault && awaited)
+        fault = fy_cpu_unreported(awaited->fault);
+    if (!fault && legacy && fy_cpu_are_ordered(queue, legacy))
+        fault = fy_cpu_unreported(legacy->fault);
+    if (fault && fault->native == queue->native)
+        set_fault(queue, fault);
 }
 
 static bool has_task_up_to(const fy_cpu_queue *queue, uint64_t serial)
@@ -47,9 +74,11 @@ static fy_cpu_queue *find_blocker(const fy_cpu_queue *queue, uint64_t *serial)
     }
     *serial = task->serial - 1;
     fy_cpu_queue *legacy = queue->native->legacy;
-    bool is_legacy = queue == legacy;
-    for (fy_cpu_queue *other = is_legacy ? fy_cpu_scheduler.queues : legacy; other;
-         other = is_legacy ? other->next : NULL)
+    if (queue != legacy)
+        return legacy && has_task_up_to(legacy, *serial) && fy_cpu_are_ordered(queue, legacy)
+                   ? legacy
+                   : NULL;
+    FY_CPU_EACH_BUSY_QUEUE (other)
         if (has_task_up_to(other, *serial) && fy_cpu_are_ordered(queue, other))
             return other;
     return NULL;
@@ -58,26 +87,57 @@ static fy_cpu_queue *find_blocker(const fy_cpu_queue *queue, uint64_t *serial)
 static bool is_ready(const fy_cpu_queue *queue)
 {
     uint64_t serial;
-    return queue->head && !queue->running && !find_blocker(queue, &serial);
+    return !queue->running && !find_blocker(queue, &serial);
 }
 
+static void free_if_finished(fy_cpu_queue *queue)
+{
+    if (!queue->closed || queue->head)
+        return;
+    if (queue->native->legacy == queue)
+        queue->native->legacy = NULL;
+    fy_cpu_fault_hold(&queue->fault, NULL);
+    free(queue);
+}
+
+void fy_cpu_close(fy_cpu_queue *queue)
+{
+    queue->closed = true;
+    free_if_finished(queue);
+}
+
+static void append(fy_cpu_queue *queue, fy_cpu_task *task)
+{
+    task->serial = ++fy_cpu_scheduler.serial;
+    task->held_until = fy_cpu.checking ? fy_now() + LONGEST_HOLD : 0;
+    if (!queue->head)
+        fy_list_append(&fy_cpu_scheduler.busy, &queue->in_busy);
+    *(queue->head ? &queue->tail->next : &queue->head) = task;
+    queue->tail = task;
+}
+
+/* It may free the queue. */
 static void remove_head(fy_cpu_queue *queue)
 {
     fy_cpu_task *task = queue->head;
     queue->head = task->next;
     if (task->signals) {
         task->signals->queue = NULL;
-        task->signals->reached_at = now();
+        task->signals->reached_at = fy_now();
+        fy_cpu_fault_hold(&task->signals->fault, fy_cpu_fault_of(queue));
     }
     fy_cpu_fence_release(task->signals);
     fy_cpu_fence_release(task->awaits);
     free(task);
+    if (!queue->head)
+        fy_list_remove(&fy_cpu_scheduler.busy, &queue->in_busy);
+    free_if_finished(queue);
 }
 
-/* Takes one step that needs no thread, if there is one. */
+/* Takes one step that needs no thread, if there is one. It may free the queue. */
 static bool step(fy_cpu_queue *queue)
 {
-    if (!queue->head || queue->running)
+    if (queue->running)
         return false;
     uint64_t serial;
     fy_cpu_queue *blocker = find_blocker(queue, &serial);
@@ -88,114 +148,149 @@ static bool step(fy_cpu_queue *queue)
         blocker->wanted = serial;
         return true;
     }
-    if (queue->head->run) {
-        pthread_cond_signal(&queue->wake);
+    if (queue->head->run)
         return false;
-    }
+    inherit_fault(queue);
     remove_head(queue);
     return true;
 }
 
-static void free_queue(fy_cpu_queue *queue)
-{
-    pthread_cond_destroy(&queue->wake);
-    free(queue);
-}
-
-static void drop_finished_queues(void)
-{
-    for (fy_cpu_queue **link = &fy_cpu_scheduler.queues, *queue; (queue = *link);) {
-        if (queue->openings > 0 || queue->head) {
-            link = &queue->next;
-            continue;
-        }
-        *link = queue->next;
-        if (queue->native->legacy == queue)
-            queue->native->legacy = NULL;
-        queue->gone = true;
-        if (queue->has_thread)
-            pthread_cond_signal(&queue->wake);
-        else
-            free_queue(queue);
-    }
-}
-
-void fy_cpu_settle(void)
+/* Passes every fence that can be passed, and wakes the threads that wait. */
+static void settle(void)
 {
     for (bool moved = true; moved;) {
         moved = false;
-        for (fy_cpu_queue *queue = fy_cpu_scheduler.queues; queue; queue = queue->next)
-            while (step(queue))
-                moved = true;
+        for (fy_node *node = fy_cpu_scheduler.busy.first, *next; node; node = next) {
+            next = node->next;
+            moved |= step(FY_ITEM(node, fy_cpu_queue, in_busy));
+        }
     }
-    drop_finished_queues();
-    pthread_cond_broadcast(&fy_cpu_scheduler.progress);
+    pthread_cond_broadcast(&task_ended);
+}
+
+/* The ready queue whose head may start soonest, and when; or NULL. */
+static fy_cpu_queue *find_next(int64_t *due)
+{
+    fy_cpu_queue *next = NULL;
+    *due = FY_NEVER;
+    FY_CPU_EACH_BUSY_QUEUE (queue) {
+        int64_t start = queue->head->serial <= queue->wanted ? 0 : queue->head->held_until;
+        if (start < *due && is_ready(queue)) {
+            next = queue;
+            *due = start;
+        }
+        if (*due == 0)
+            break;
+    }
+    return next;
+}
+
+static void *serve(void *unused);
+
+static ferry_status start_runner(void)
+{
+    FERRY_TRY(fy_thread_start(serve, NULL));
+    runners++;
+    idle_runners++;
+    return FERRY_OK;
+}
+
+/* Sees that a runner looks at the ready queues. The busy ones may be in host functions that never
+ * return, so it does not count on them. If no thread can be started, a wait tries again. */
+static void summon(void)
+{
+    FY_QUIETLY();
+    if (!find_next(&(int64_t){0}))
+        return;
+    if (idle_runners > 0)
+        pthread_cond_signal(&task_ready);
+    else
+        (void)start_runner();
 }
 
 static void run_head(fy_cpu_queue *queue)
 {
-    fy_cpu_context *native = queue->native;
     fy_cpu_task *task = queue->head;
-    task->earlier_fault = native->fault;
+    inherit_fault(queue);
+    const fy_cpu_fault *earlier = fy_cpu_fault_of(queue);
+    task->earlier_fault = earlier ? earlier->status : FERRY_OK;
     queue->running = true;
+    summon();
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     ferry_status status = task->run(task);
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     queue->running = false;
-    if (status != FERRY_OK && native->fault == FERRY_OK) {
-        native->fault = status;
-        (void)snprintf(native->fault_text, sizeof native->fault_text, "%s", fy_cause());
-    }
+
+    /* Later faults of the same queue are usually the first one's consequences. */
+    earlier = fy_cpu_unreported(queue->fault);
+    if (status != FERRY_OK && !(earlier && earlier->origin == queue))
+        set_fault(queue, fy_cpu_fault_add(queue->native, queue, status));
     remove_head(queue);
-    fy_cpu_settle();
+    settle();
 }
 
-static void *serve(void *argument)
+static void *serve(void *unused)
 {
-    fy_cpu_queue *queue = argument;
+    pthread_setname_np(pthread_self(), "ferry-stream");
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    while (!queue->gone) {
-        if (!is_ready(queue)) {
-            pthread_cond_wait(&queue->wake, &fy_cpu_scheduler.lock);
-            continue;
-        }
-        int64_t due = queue->head->held_until;
-        if (queue->head->serial <= queue->wanted || due <= now())
+    for (int64_t end = fy_now() + LINGER, due;;) {
+        fy_cpu_queue *queue = find_next(&due);
+        int64_t now = fy_now();
+        if (queue && due <= now) {
+            idle_runners--;
             run_head(queue);
-        else
-            pthread_cond_timedwait(&queue->wake, &fy_cpu_scheduler.lock,
-                                   &(struct timespec){due / SECOND, due % SECOND});
+            idle_runners++;
+            end = fy_now() + LINGER;
+        } else if (queue || now < end) {
+            fy_condition_wait(&task_ready, &fy_cpu_scheduler.lock, queue ? due : end);
+        } else if (runners == 1 && fy_cpu_scheduler.busy.first) {
+            end = now + LINGER; /* queued work must not depend on starting a thread */
+        } else {
+            break;
+        }
     }
+    runners--;
+    idle_runners--;
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
-    free_queue(queue);
-    return NULL;
+    return unused;
 }
 
-void fy_cpu_append(fy_cpu_queue *queue, fy_cpu_task *task)
+static bool has_nothing_ahead(const fy_cpu_queue *queue)
 {
-    task->serial = ++fy_cpu_scheduler.serial;
-    task->held_until = fy_cpu.checking ? now() + LONGEST_HOLD : 0;
-    *(queue->head ? &queue->tail->next : &queue->head) = task;
-    queue->tail = task;
+    if (queue->head)
+        return false;
+    FY_CPU_EACH_BUSY_QUEUE (other)
+        if (fy_cpu_are_ordered(queue, other))
+            return false;
+    return true;
 }
 
 ferry_status fy_cpu_submit(fy_queue *queue, fy_cpu_task *task)
 {
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
-    ferry_status status = self->has_thread ? FERRY_OK : fy_thread_start(serve, self);
+    bool at_once = task->brief && !fy_cpu.checking && has_nothing_ahead(self);
+    ferry_status status = at_once || runners > 0 ? FERRY_OK : start_runner();
     if (status == FERRY_OK) {
-        self->has_thread = true;
-        fy_cpu_append(self, task);
-        if (task->brief && !fy_cpu.checking && self->head == task && is_ready(self))
+        append(self, task);
+        if (at_once)
             run_head(self);
-        else
-            (void)step(self);
+        if (at_once || self->head == task)
+            summon();
     } else {
         free(task);
     }
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return status;
+}
+
+void fy_cpu_append_fence_task(fy_cpu_queue *queue, fy_cpu_task *task)
+{
+    append(queue, task);
+    if (task->signals)
+        task->signals->serial = task->serial;
+    if (queue->head == task)
+        (void)step(queue);
 }
 
 bool fy_cpu_is_pending(fy_cpu_queue *queue, uint64_t serial, bool ask)
@@ -204,16 +299,15 @@ bool fy_cpu_is_pending(fy_cpu_queue *queue, uint64_t serial, bool ask)
         return false;
     if (ask && fy_cpu.checking && queue->wanted < serial) {
         queue->wanted = serial;
-        fy_cpu_settle(); /* no task ends here: fences are passed as soon as they can be */
+        settle(); /* no task ends here: fences are passed as soon as they can be */
+        summon();
     }
     return true;
 }
 
-ferry_status fy_cpu_take_fault(fy_cpu_context *native)
+void fy_cpu_await_progress(void)
 {
-    ferry_status status = native->fault;
-    if (status == FERRY_OK || fy_call.quiet)
-        return FERRY_OK;
-    native->fault = FERRY_OK;
-    return FY_FAIL(status, "%s", native->fault_text);
+    if (idle_runners == 0)
+        summon();
+    fy_condition_wait(&task_ended, &fy_cpu_scheduler.lock, fy_now() + LINGER);
 }

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+
 typedef struct shared_key {
     int32_t process, file;
     uint64_t device, inode; /* descriptors and process ids are reused */
@@ -26,6 +28,7 @@ static ferry_status map(int file, size_t size, void **data)
 
 ferry_status fy_cpu_shared_create(size_t size, int *file, void **data)
 {
+    FY_UNCANCELLABLE();
     int created = memfd_create("ferry", MFD_CLOEXEC);
     ferry_status status =
         created >= 0 && ftruncate(created, (off_t)size) == 0
@@ -47,6 +50,7 @@ void fy_cpu_shared_write_key(int file, unsigned char *key)
 
 ferry_status fy_cpu_shared_open(const unsigned char *key, void **data, size_t *size)
 {
+    FY_UNCANCELLABLE();
     shared_key wanted;
     memcpy(&wanted, key, sizeof wanted);
     char path[64];
@@ -69,6 +73,7 @@ ferry_status fy_cpu_shared_open(const unsigned char *key, void **data, size_t *s
 
 void fy_cpu_shared_close(int file, void *data, size_t size)
 {
+    FY_UNCANCELLABLE();
     munmap(data, size);
     if (file >= 0)
         close(file);

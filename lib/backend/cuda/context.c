@@ -1,5 +1,6 @@
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
+#include "base/thread.h"
 
 /* The contexts of open contexts, by device, so that the usual current context is known at a glance.
  */
@@ -37,12 +38,42 @@ ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult re
     return fy_cuda_fail(call, result);
 }
 
+static _Thread_local struct {
+    int depth, cancellation;
+    CUstreamCaptureMode mode;
+} outside;
+
+void fy_cuda_guard(void)
+{
+    if (outside.depth++ > 0)
+        return;
+    outside.cancellation = fy_cancellation_off();
+    outside.mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    fy_cuda.ThreadExchangeStreamCaptureMode(&outside.mode);
+}
+
+void fy_cuda_unguard(void)
+{
+    if (--outside.depth > 0)
+        return;
+    fy_cuda.ThreadExchangeStreamCaptureMode(&outside.mode);
+    fy_cancellation_restore(&outside.cancellation);
+}
+
+bool fy_cuda_is_lost(fy_native_context *native)
+{
+    return fy_cuda_context_of(native)->fault != CUDA_SUCCESS;
+}
+
 bool fy_cuda_enter(fy_cuda_context *self)
 {
     CUresult fault = atomic_load_explicit(&self->fault, memory_order_relaxed);
     if (fault != CUDA_SUCCESS)
         return fy_cuda_check("the context was lost to an earlier fault", fault) == FERRY_OK;
+    fy_cuda_guard();
     CUresult result = fy_cuda.CtxPushCurrent(self->context);
+    if (result != CUDA_SUCCESS)
+        fy_cuda_unguard();
     return fy_cuda_report(self, "cuCtxPushCurrent", result) == FERRY_OK;
 }
 
@@ -50,6 +81,7 @@ ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult res
 {
     /* This cannot fail after a push, and must not hide that the call has had its effect. */
     fy_cuda.CtxPopCurrent(&(CUcontext){NULL});
+    fy_cuda_unguard();
     return fy_cuda_report(self, call, result);
 }
 
@@ -109,14 +141,18 @@ ferry_status fy_cuda_open(int device, fy_native_context **out)
         return FERRY_MEMORY_ERROR;
     self->id = device;
     ferry_status status = FY_CUDA_PLAIN(DeviceGet, &self->device, device);
+    fy_cuda_guard();
     if (status == FERRY_OK)
         status = FY_CUDA_PLAIN(DevicePrimaryCtxRetain, &self->context, self->device);
+    fy_cuda_unguard();
     if (status != FERRY_OK) {
         free(self);
         return status;
     }
 
     status = fy_cuda_load_kernels(self);
+    if (status == FERRY_OK)
+        status = fy_cuda_open_pool(self);
     if (status != FERRY_OK) {
         fy_cuda_close((fy_native_context *)self);
         return status;
@@ -131,17 +167,13 @@ void fy_cuda_close(fy_native_context *native)
     fy_cuda_context *self = fy_cuda_context_of(native);
     atomic_store(&primaries[self->id], NULL);
     fy_cuda_unload_kernels(self);
+    fy_cuda_close_pool(self);
+    if (self->token)
+        FY_CUDA_UNDO(self, MemFreeHost, self->token);
+    fy_cuda_guard();
     fy_cuda.DevicePrimaryCtxRelease(self->device);
+    fy_cuda_unguard();
     free(self);
-}
-
-ferry_status fy_cuda_synchronize(fy_native_context *native)
-{
-    fy_cuda_context *self = fy_cuda_context_of(native);
-    ferry_status status = FY_CUDA_IN(self, CtxSynchronize, fy_cuda.CtxSynchronize());
-    if (status != FERRY_OK)
-        fy_cuda_outwait_host_calls(self, NULL);
-    return status;
 }
 
 ferry_status fy_cuda_memory_info(fy_native_context *native, size_t *free_bytes, size_t *total_bytes)
@@ -157,8 +189,9 @@ static CUresult enable_once(CUcontext peer)
 
 ferry_status fy_cuda_enable_peer(fy_native_context *native, fy_native_context *peer)
 {
-    return FY_CUDA_IN(fy_cuda_context_of(native), CtxEnablePeerAccess,
-                      enable_once(fy_cuda_context_of(peer)->context));
+    fy_cuda_context *self = fy_cuda_context_of(native), *other = fy_cuda_context_of(peer);
+    FERRY_TRY(FY_CUDA_IN(self, CtxEnablePeerAccess, enable_once(other->context)));
+    return fy_cuda_share_pool(other, self);
 }
 
 ferry_status fy_cuda_profile(fy_native_context *native, bool on)

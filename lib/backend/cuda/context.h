@@ -14,6 +14,9 @@ typedef struct fy_cuda_context {
     int id;
     _Atomic CUresult fault; /* the first that killed the context */
     struct fy_cuda_kernels *kernels;
+    CUmemoryPool pool; /* NULL if the device has none */
+    CUstream pool_stream;
+    _Atomic(void *) token; /* pinned memory, for wait.c */
 } fy_cuda_context;
 
 typedef struct fy_cuda_queue {
@@ -37,10 +40,19 @@ static inline const fy_cuda_queue *fy_cuda_queue_of(const fy_queue *queue)
     return (const fy_cuda_queue *)queue;
 }
 
-/* Pushes the context, unless it is dead. False has set the message of a CudaAPIError. */
+/*
+ * Brackets the driver's calls. While any thread captures a graph in global mode, as PyTorch does,
+ * most calls of other threads fail and ruin the capture, unless those threads are in relaxed mode.
+ * The bracket also puts off pthread_cancel(), which the driver does not expect. Brackets may nest.
+ */
+void fy_cuda_guard(void);
+void fy_cuda_unguard(void);
+
+/* Guards, and pushes the context, unless it is dead. False has set the message of a CudaAPIError.
+ */
 bool fy_cuda_enter(fy_cuda_context *self);
 
-/* Pops it, and passes `result` on to fy_cuda_report(). */
+/* Undoes that, and passes `result` on to fy_cuda_report(). */
 ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult result);
 
 /* fy_cuda_check(), which also remembers a fault that kills the context. */
@@ -62,10 +74,12 @@ ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult re
  */
 #define FY_CUDA_UNDO(native, name, ...)                                  \
     do {                                                                 \
+        fy_cuda_guard();                                                 \
         if (fy_cuda.CtxPushCurrent((native)->context) == CUDA_SUCCESS) { \
             fy_cuda.name(__VA_ARGS__);                                   \
             fy_cuda.CtxPopCurrent(&(CUcontext){NULL});                   \
         }                                                                \
+        fy_cuda_unguard();                                               \
     } while (0)
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
+#include "base/thread.h"
 
 typedef struct host_call {
     void (*function)(void *argument, ferry_status status);
@@ -84,7 +85,7 @@ void fy_cuda_outwait_host_calls(const fy_cuda_context *native, const fy_cuda_que
     pthread_mutex_lock(&lock);
     for (const host_call *call = pending; call;) {
         if (call->queue.native == native && covers(queue, &call->queue)) {
-            pthread_cond_wait(&one_ended, &lock);
+            fy_condition_wait(&one_ended, &lock, FY_NEVER);
             call = pending;
         } else {
             call = call->next;

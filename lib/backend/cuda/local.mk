@@ -13,6 +13,7 @@ library_sources += lib/backend/cuda/link.c
 library_sources += lib/backend/cuda/marker.c
 library_sources += lib/backend/cuda/memory.c
 library_sources += lib/backend/cuda/operations.h
+library_sources += lib/backend/cuda/pool.c
 library_sources += lib/backend/cuda/program.c
 library_sources += lib/backend/cuda/program.h
 library_sources += lib/backend/cuda/queue.c
@@ -20,6 +21,7 @@ library_sources += lib/backend/cuda/prototypes.c
 library_sources += lib/backend/cuda/prototypes.h
 library_sources += lib/backend/cuda/strided.c
 library_sources += lib/backend/cuda/symbols.h
+library_sources += lib/backend/cuda/wait.c
 
 # Device attributes go by the names in the toolkit's header.
 CLEANFILES += cuda-attributes.inc

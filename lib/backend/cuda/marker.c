@@ -45,8 +45,9 @@ ferry_status fy_cuda_marker_synchronize(fy_marker *marker)
     return FY_CUDA_CALL(self->native, EventSynchronize, self->event);
 }
 
-ferry_status fy_cuda_marker_query(fy_marker *marker, bool *done)
+ferry_status fy_cuda_marker_query(fy_marker *marker, fy_asker asker, bool *done)
 {
+    (void)asker;
     const fy_cuda_marker *self = marker_of(marker);
     return FY_CUDA_IN(self->native, EventQuery,
                       fy_cuda_answer(fy_cuda.EventQuery(self->event), done));

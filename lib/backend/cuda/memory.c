@@ -60,6 +60,8 @@ ferry_status fy_cuda_acquire(fy_native_context *native, fy_range *range)
     switch (range->origin) {
     case FY_ORIGIN_DEVICE:
         return allocate_device(self, range);
+    case FY_ORIGIN_POOLED:
+        return fy_cuda_acquire_pooled(self, range);
     case FY_ORIGIN_PINNED:
         return allocate_pinned(self, range);
     case FY_ORIGIN_MANAGED:
@@ -80,6 +82,9 @@ void fy_cuda_relinquish(fy_native_context *native, const fy_range *range)
     case FY_ORIGIN_DEVICE:
     case FY_ORIGIN_MANAGED:
         FY_CUDA_UNDO(self, MemFree, range->address);
+        break;
+    case FY_ORIGIN_POOLED:
+        FY_CUDA_UNDO(self, MemFreeAsync, range->address, self->pool_stream);
         break;
     case FY_ORIGIN_PINNED:
         FY_CUDA_UNDO(self, MemFreeHost, range->host);

@@ -13,11 +13,16 @@ ferry_status fy_cuda_can_access_peer(int device, int peer, bool *out);
 ferry_status fy_cuda_active_device(int *out);
 ferry_status fy_cuda_open(int device, fy_native_context **out);
 void fy_cuda_close(fy_native_context *native);
-ferry_status fy_cuda_synchronize(fy_native_context *native);
+bool fy_cuda_is_lost(fy_native_context *native);
 ferry_status fy_cuda_memory_info(fy_native_context *native, size_t *free_bytes,
                                  size_t *total_bytes);
 ferry_status fy_cuda_enable_peer(fy_native_context *native, fy_native_context *peer);
 ferry_status fy_cuda_profile(fy_native_context *native, bool on);
+
+/* wait.c */
+ferry_status fy_cuda_synchronize(fy_native_context *native, fy_asker asker);
+ferry_status fy_cuda_synchronize_beside_captures(fy_native_context *native);
+bool fy_cuda_seems_alone(void);
 
 /* memory.c */
 ferry_status fy_cuda_acquire(fy_native_context *native, fy_range *range);
@@ -28,13 +33,25 @@ ferry_status fy_cuda_export_range(fy_native_context *native, fy_address address,
 ferry_status fy_cuda_import_range(fy_native_context *native, const unsigned char *key,
                                   fy_range *out);
 
+/* pool.c */
+ferry_status fy_cuda_open_pool(fy_cuda_context *self);
+void fy_cuda_close_pool(fy_cuda_context *self);
+ferry_status fy_cuda_share_pool(fy_cuda_context *self, const fy_cuda_context *user);
+ferry_status fy_cuda_acquire_pooled(fy_cuda_context *self, fy_range *range);
+bool fy_cuda_has_pool(fy_native_context *native);
+ferry_status fy_cuda_acquire_on(fy_queue *queue, fy_range *range);
+ferry_status fy_cuda_relinquish_on(fy_queue *queue, const fy_range *range);
+size_t fy_cuda_pool_size(fy_native_context *native);
+void fy_cuda_pool_trim(fy_native_context *native, size_t size);
+
 /* queue.c */
 ferry_status fy_cuda_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
                                 fy_queue **out);
 void fy_cuda_queue_close(fy_queue *queue);
 void *fy_cuda_queue_handle(const fy_queue *queue);
-ferry_status fy_cuda_queue_synchronize(fy_queue *queue);
-ferry_status fy_cuda_queue_query(fy_queue *queue, bool *done);
+ferry_status fy_cuda_queue_synchronize(fy_queue *queue, fy_asker asker);
+ferry_status fy_cuda_queue_query(fy_queue *queue, fy_asker asker, bool *done);
+bool fy_cuda_queue_is_captured(fy_queue *queue);
 ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker);
 
 /* host_call.c */
@@ -50,7 +67,7 @@ void fy_cuda_marker_close(fy_marker *marker);
 void *fy_cuda_marker_handle(const fy_marker *marker);
 ferry_status fy_cuda_marker_record(fy_marker *marker, fy_queue *queue);
 ferry_status fy_cuda_marker_synchronize(fy_marker *marker);
-ferry_status fy_cuda_marker_query(fy_marker *marker, bool *done);
+ferry_status fy_cuda_marker_query(fy_marker *marker, fy_asker asker, bool *done);
 ferry_status fy_cuda_marker_elapsed(fy_marker *start, fy_marker *end, float *milliseconds);
 
 /* dense.c */

@@ -53,8 +53,9 @@ void *fy_cuda_queue_handle(const fy_queue *queue)
     return fy_cuda_queue_of(queue)->stream;
 }
 
-ferry_status fy_cuda_queue_synchronize(fy_queue *queue)
+ferry_status fy_cuda_queue_synchronize(fy_queue *queue, fy_asker asker)
 {
+    (void)asker;
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
     ferry_status status = FY_CUDA_CALL(self->native, StreamSynchronize, self->stream);
     if (status != FERRY_OK)
@@ -62,11 +63,37 @@ ferry_status fy_cuda_queue_synchronize(fy_queue *queue)
     return status;
 }
 
-ferry_status fy_cuda_queue_query(fy_queue *queue, bool *done)
+ferry_status fy_cuda_queue_query(fy_queue *queue, fy_asker asker, bool *done)
 {
+    (void)asker;
     const fy_cuda_queue *self = fy_cuda_queue_of(queue);
     return FY_CUDA_IN(self->native, StreamQuery,
                       fy_cuda_answer(fy_cuda.StreamQuery(self->stream), done));
+}
+
+static CUresult ask_whether_captured(CUstream stream, bool *captured)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = fy_cuda.StreamIsCapturing(stream, &status);
+    /* The legacy stream is implicitly part of the capture of any blocking stream. */
+    *captured =
+        status != CU_STREAM_CAPTURE_STATUS_NONE || result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return *captured ? CUDA_SUCCESS : result;
+}
+
+/* A stream that is not a default one knows its context, which saves a launch the push. A failure
+ * here is met again by the call that follows. */
+bool fy_cuda_queue_is_captured(fy_queue *queue)
+{
+    const fy_cuda_queue *self = fy_cuda_queue_of(queue);
+    bool captured = false;
+    bool is_default = self->kind == FY_QUEUE_LEGACY || self->kind == FY_QUEUE_PER_THREAD;
+    if (is_default || ask_whether_captured(self->stream, &captured) != CUDA_SUCCESS) {
+        FY_QUIETLY();
+        (void)FY_CUDA_IN(self->native, StreamIsCapturing,
+                         ask_whether_captured(self->stream, &captured));
+    }
+    return captured;
 }
 
 ferry_status fy_cuda_queue_wait(fy_queue *queue, fy_marker *marker)

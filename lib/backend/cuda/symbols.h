@@ -44,8 +44,10 @@
     X(LinkCreate, 6050)                                \
     X(LinkDestroy, 5050)                               \
     X(MemAlloc, 3020)                                  \
+    X(MemAllocFromPoolAsync, 11020) \
     X(MemAllocManaged, 6000)                           \
     X(MemFree, 3020)                                   \
+    X(MemFreeAsync, 11020) \
     X(MemFreeHost, 2000)                               \
     X(MemGetAddressRange, 3020)                        \
     X(MemGetInfo, 3020)                                \
@@ -53,6 +55,12 @@
     X(MemHostGetDevicePointer, 3020)                   \
     X(MemHostRegister, 6050)                           \
     X(MemHostUnregister, 4000)                         \
+    X(MemPoolCreate, 11020) \
+    X(MemPoolDestroy, 11020) \
+    X(MemPoolGetAttribute, 11020) \
+    X(MemPoolSetAccess, 11020) \
+    X(MemPoolSetAttribute, 11020) \
+    X(MemPoolTrimTo, 11020) \
     X(MemcpyDtoDAsync, 3020)                           \
     X(MemcpyDtoHAsync, 3020)                           \
     X(MemcpyHtoDAsync, 3020)                           \
@@ -70,9 +78,11 @@
     X(StreamCreate, 2000)                              \
     X(StreamDestroy, 4000)                             \
     X(StreamGetCtx, 9020)                              \
+    X(StreamIsCapturing, 10000) \
     X(StreamQuery, 2000)                               \
     X(StreamSynchronize, 2000)                         \
-    X(StreamWaitEvent, 3020)
+    X(StreamWaitEvent, 3020) \
+    X(ThreadExchangeStreamCaptureMode, 10010)
 
 /* These tell what a module holds. They are NULL where the driver is older. */
 #define FY_CUDA_OPTIONAL_SYMBOLS(X)    \

@@ -1,8 +1,10 @@
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "driver/code/module.h"
+#include "driver/platform/platform.h"
 
 static void destroy(void *object)
 {
@@ -33,26 +35,41 @@ static ferry_status no_such_kernel(const ferry_module *module, const char *name)
                    module->name_count - shown);
 }
 
-static ferry_status find_entry(ferry_module *module, const char *name, const fy_entry **out)
+static int compare_entries(const void *left, const void *right)
 {
-    for (*out = module->entries; *out; *out = (*out)->next)
-        if (strcmp((*out)->name, name) == 0)
-            return FERRY_OK;
+    return strcmp(((const fy_entry *)left)->name, ((const fy_entry *)right)->name);
+}
 
-    size_t name_size = strlen(name) + 1;
-    fy_entry *entry = fy_calloc(1, sizeof *entry + name_size);
-    if (!entry)
+static ferry_status add_entry(ferry_module *module, fy_entry *entry, const char *name)
+{
+    entry->name = fy_strdup(name);
+    if (!entry->name)
         return FERRY_MEMORY_ERROR;
     ferry_status status =
         fy_module_operations(module)->find_kernel(module->program, name, &entry->kernel);
-    if (status != FERRY_OK) {
-        free(entry);
-        return status == FERRY_KEY_ERROR ? no_such_kernel(module, name) : status;
-    }
-    memcpy(entry->name, name, name_size);
-    entry->next = module->entries;
-    *out = module->entries = entry;
+    FERRY_TRY(status == FERRY_KEY_ERROR ? no_such_kernel(module, name) : status);
+    if (!tsearch(entry, &module->entries, compare_entries))
+        return FY_FAIL(FERRY_MEMORY_ERROR, "out of host memory for a kernel's entry");
     return FERRY_OK;
+}
+
+static ferry_status find_entry(ferry_module *module, const char *name, const fy_entry **out)
+{
+    fy_entry *const *known =
+        tfind(&(fy_entry){.name = (char *)name}, &module->entries, compare_entries);
+    if (known) {
+        *out = *known;
+        return FERRY_OK;
+    }
+    fy_entry *entry = fy_calloc(1, sizeof *entry);
+    if (!entry)
+        return FERRY_MEMORY_ERROR;
+    ferry_status status = add_entry(module, entry, name);
+    if (status == FERRY_OK)
+        *out = entry;
+    else
+        fy_entry_free(entry);
+    return status;
 }
 
 ferry_status ferry_module_get_function(ferry_module *self, const char *name, ferry_function **out)
@@ -90,7 +107,10 @@ ferry_module *ferry_function_module(const ferry_function *self)
 
 void *ferry_function_handle(const ferry_function *self)
 {
-    return fy_object_is(self, &fy_function_class) ? self->entry->kernel.handle : NULL;
+    if (!fy_object_is(self, &fy_function_class) || !self->entry->kernel.handle)
+        return NULL;
+    self->module->resource.exposed = true; /* other code may launch it */
+    return self->entry->kernel.handle;
 }
 
 int ferry_function_parameter_count(const ferry_function *self)

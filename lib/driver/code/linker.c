@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "driver/code/code.h"
 #include "driver/code/module.h"
+#include "driver/context/resolve.h"
 
 struct ferry_linker {
     fy_object object;

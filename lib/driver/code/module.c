@@ -1,22 +1,29 @@
 #include "driver/code/module.h"
 
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "driver/order/reclaim.h"
+#include "driver/platform/platform.h"
+
+void fy_entry_free(void *entry)
+{
+    fy_entry *self = entry;
+    free(self->kernel.parameter_sizes);
+    free(self->kernel.packed_offsets);
+    free(self->name);
+    free(self);
+}
 
 static void dispose(fy_resource *resource, ferry_context *context)
 {
-    ferry_module *self = (ferry_module *)((char *)resource - offsetof(ferry_module, resource));
+    ferry_module *self = FY_ITEM(resource, ferry_module, resource);
     if (self->program)
         context->backend->modules->unload(self->program);
-    for (fy_entry *entry = self->entries, *next; entry; entry = next) {
-        next = entry->next;
-        free(entry->kernel.parameter_sizes);
-        free(entry->kernel.packed_offsets);
-        free(entry);
-    }
-    fy_resource_finish(resource);
+    tdestroy(self->entries, fy_entry_free);
+    fy_resource_reset(resource);
     pthread_mutex_destroy(&self->lock);
     free((void *)self->names);
     free(self->info_log);
@@ -68,10 +75,14 @@ ferry_status fy_module_load(ferry_context *context, const fy_link *link, const c
                             ferry_module **out)
 {
     FERRY_TRY(fy_driver_enter());
+    fy_backlog *backlog = &context->backlogs[FY_MODULE_BACKLOG];
+    fy_context_throttle(context, backlog, backlog->limit);
     FERRY_AUTO ferry_module *self = fy_object_new(&fy_module_class, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->resource.type = &resource_class;
+    self->resource.backlog = backlog;
+    self->resource.weight = 1;
     self->context = ferry_retain(context);
     pthread_mutex_init(&self->lock, NULL);
 

@@ -8,9 +8,10 @@
 /* A kernel that has been looked up. The module owns it. */
 typedef struct fy_entry {
     fy_kernel kernel;
-    struct fy_entry *next;
-    char name[];
+    char *name;
 } fy_entry;
+
+void fy_entry_free(void *entry);
 
 struct ferry_module {
     fy_object object;
@@ -22,7 +23,7 @@ struct ferry_module {
     size_t name_count;
     int multiprocessors;
     pthread_mutex_t lock; /* for `entries` */
-    fy_entry *entries;
+    void *entries;        /* a tree of tsearch(), by name */
 };
 
 struct ferry_function {

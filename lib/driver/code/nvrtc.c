@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "driver/code/nvrtc_library.h"
+#include "driver/context/resolve.h"
 #include "driver/memory/memory.h"
 
 enum {

@@ -1,15 +1,16 @@
-/* Memory that belongs to someone else: pinned in place, or wrapped. */
+/* Memory that is shared with other code: pinned in place, wrapped, or lent. */
+#include "driver/context/resolve.h"
 #include "driver/memory/block.h"
 #include "driver/memory/registry.h"
-#include "driver/platform/platform.h"
+#include "driver/order/reclaim.h"
 
-static ferry_status check_range(const void *pointer, size_t size)
+static ferry_status drain_all_contexts(void)
 {
-    if (size > 0)
-        FY_REQUIRE(pointer);
-    if (size > PTRDIFF_MAX || size > UINTPTR_MAX - (uintptr_t)pointer)
-        return FY_FAIL(FERRY_VALUE_ERROR, "%zu bytes from %p do not fit in the address space", size,
-                       pointer);
+    for (int id = 0; id < fy_platform.device_count; id++) {
+        FERRY_AUTO ferry_context *context = fy_context_find(id, false);
+        if (context)
+            FERRY_TRY(fy_context_drain(context, FY_FOR_CLEANUP));
+    }
     return FERRY_OK;
 }
 
@@ -19,7 +20,7 @@ static ferry_status check_unpinned(void *pointer, size_t size)
         return FERRY_OK;
     FERRY_AUTO ferry_memory *held = fy_memory_find_host(pointer, size);
     if (!held) /* an earlier pin has been released, and ends when its work does */
-        FERRY_TRY(fy_contexts_drain());
+        FERRY_TRY(drain_all_contexts());
     if (fy_registry_overlaps(pointer, size))
         return FY_FAIL(FERRY_CUDA_API_ERROR, "some of the %zu bytes at %p are already pinned", size,
                        pointer);
@@ -32,7 +33,7 @@ ferry_status ferry_mempin(ferry_context *context, void *pointer, size_t size, un
     FY_PUBLIC_CALL();
     FY_REQUIRE_FLAGS(flags, FERRY_HOST_MAPPED | FERRY_HOST_PORTABLE | FERRY_HOST_READ_ONLY);
     FY_REQUIRE(out);
-    FERRY_TRY(check_range(pointer, size));
+    FERRY_TRY(fy_check_address_range(pointer, size));
     FERRY_AUTO ferry_context *resolved = NULL;
     FERRY_TRY(fy_context_resolve(context, &resolved));
     FERRY_TRY(check_unpinned(pointer, size));
@@ -58,7 +59,7 @@ ferry_status ferry_memunpin(ferry_memory *self)
     /* The caller is about to free the memory, so it is unpinned whatever happens. */
     ferry_status status = fy_resource_wait(&block->resource);
     if (status != FERRY_OK)
-        status = fy_context_wait(block->context);
+        status = fy_context_wait(block->context, FY_FOR_CLEANUP);
     fy_block_relinquish(block, block->context);
     return status;
 }
@@ -68,7 +69,7 @@ ferry_status ferry_memory_from_pointer(ferry_context *context, void *pointer, si
 {
     FY_PUBLIC_CALL();
     FY_REQUIRE(out);
-    FERRY_TRY(check_range(pointer, size));
+    FERRY_TRY(fy_check_address_range(pointer, size));
     FERRY_AUTO ferry_context *resolved = NULL;
     FERRY_TRY(fy_context_resolve(context, &resolved));
 
@@ -92,18 +93,17 @@ ferry_status ferry_memory_from_pointer(ferry_context *context, void *pointer, si
     return FERRY_OK;
 }
 
-ferry_status ferry_memory_from_host_pointer(void *pointer, size_t size, ferry_finalizer *finalizer,
-                                            void *owner, ferry_memory **out)
+ferry_status ferry_memory_record_stream(const ferry_memory *self, ferry_stream *stream)
 {
     FY_PUBLIC_CALL();
-    FY_REQUIRE(out);
-    FERRY_TRY(check_range(pointer, size));
-    fy_range range = {.origin = FY_ORIGIN_FOREIGN, .size = size, .host = size > 0 ? pointer : NULL};
-    fy_block *block = fy_block_new(&fy_borrowed_block, &range);
-    if (!block)
-        return FERRY_MEMORY_ERROR;
-    block->finalizer = finalizer;
-    block->owner = owner;
-    *out = fy_block_publish(block, NULL, FERRY_MEMORY_PAGEABLE, size);
+    FY_REQUIRE_OBJECT(self, &fy_memory_class);
+    FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
+    fy_resource *resource = fy_memory_resource(self);
+    if (!resource)
+        return FY_FAIL(FERRY_TYPE_ERROR, "pageable memory cannot be in use on a stream");
+    fy_work work;
+    FERRY_TRY(fy_work_begin(&work, stream ? stream->context : self->block->context, stream));
+    FERRY_TRY(fy_work_admit(&work, &resource, 1));
+    fy_resource_declare(resource, work.timeline);
     return FERRY_OK;
 }

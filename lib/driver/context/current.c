@@ -1,6 +1,8 @@
-#include "driver/context/current.h"
+/* Each thread's stack of contexts, and the context of a call. */
+#include "driver/context/resolve.h"
 
-#include "driver/order/timeline.h"
+#include "base/thread.h"
+#include "driver/order/reclaim.h"
 
 enum {
     MAX_DEPTH = 32
@@ -9,61 +11,79 @@ enum {
 static _Thread_local struct {
     int depth;
     ferry_context *stack[MAX_DEPTH];
-    fy_timeline *timelines[FY_MAX_DEVICES];
 } own;
 
-static pthread_key_t exit_key;
-static int exit_key_error;
-
-void fy_current_clear(void)
+static void empty_stack(void)
 {
-    while (own.depth > 0)
+    while (own.depth > 0 && !fy_driver_is_forked())
         ferry_release(own.stack[--own.depth]);
 }
 
-static void end_thread(void *unused)
-{
-    (void)unused;
-    if (fy_driver_is_forked())
-        return;
-    for (int id = 0; id < FY_MAX_DEVICES; id++) {
-        if (own.timelines[id])
-            fy_timeline_close(own.timelines[id]);
-        ferry_clear(&own.timelines[id]);
-    }
-    fy_current_clear();
-}
-
-static void create_exit_key(void)
-{
-    exit_key_error = pthread_key_create(&exit_key, end_thread);
-}
-
-static ferry_status watch_exit(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_exit_key);
-    if (exit_key_error != 0 || pthread_setspecific(exit_key, &own) != 0)
-        return FY_FAIL(FERRY_MEMORY_ERROR, "out of thread-specific storage");
-    return FERRY_OK;
-}
-
-ferry_context *fy_current_context(void)
+static ferry_context *current_context(void)
 {
     return own.depth > 0 ? own.stack[own.depth - 1] : NULL;
 }
 
-ferry_status fy_current_timeline(ferry_context *context, fy_timeline **out)
+ferry_status fy_context_resolve(ferry_context *context, ferry_context **out)
 {
-    fy_timeline **slot = &own.timelines[context->device->id];
-    if (*slot && ((*slot)->context != context || fy_timeline_is_finished(*slot)))
-        ferry_clear(slot); /* its context has closed */
-    if (!*slot) {
-        FERRY_TRY(watch_exit());
-        FERRY_TRY(fy_timeline_open(context, FY_QUEUE_PER_THREAD, NULL, slot));
+    FY_OPTIONAL_OBJECT(context, &fy_context_class);
+    FERRY_TRY(fy_driver_enter());
+    if (!context)
+        context = current_context();
+    if (context) {
+        *out = ferry_retain(context);
+        return FERRY_OK;
     }
-    *out = *slot;
+    int id;
+    FERRY_TRY(fy_platform.backend->active_device(&id));
+    return fy_context_open(id >= 0 && id < fy_platform.device_count ? id : 0, out);
+}
+
+ferry_status fy_context_resolve_with(ferry_context *context, ferry_stream *stream,
+                                     ferry_context **out)
+{
+    FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
+    return fy_context_resolve(!context && stream ? stream->context : context, out);
+}
+
+ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context, fy_work *work)
+{
+    FERRY_TRY(fy_context_resolve_with(NULL, stream, context));
+    return fy_work_begin(work, *context, stream);
+}
+
+ferry_status ferry_current_context(ferry_context **out)
+{
+    FY_PUBLIC_CALL();
+    FY_REQUIRE(out);
+    return fy_context_resolve(NULL, out);
+}
+
+ferry_status ferry_device_get_primary_context(const ferry_device *self, ferry_context **out)
+{
+    FY_PUBLIC_CALL();
+    FY_REQUIRE_OBJECT(self, &fy_device_class);
+    FY_REQUIRE(out);
+    FERRY_TRY(fy_driver_enter());
+    return fy_context_open(self->id, out);
+}
+
+ferry_status ferry_get_current_device(ferry_device **out)
+{
+    FY_PUBLIC_CALL();
+    FY_REQUIRE(out);
+    FERRY_AUTO ferry_context *context = NULL;
+    FERRY_TRY(fy_context_resolve(NULL, &context));
+    *out = context->device;
     return FERRY_OK;
+}
+
+ferry_device *ferry_context_device(const ferry_context *self)
+{
+    ferry_device *device = NULL;
+    if (!self)
+        return ferry_get_current_device(&device) == FERRY_OK ? device : NULL;
+    return fy_object_is(self, &fy_context_class) ? self->device : NULL;
 }
 
 ferry_status ferry_context_push(ferry_context *self)
@@ -74,7 +94,8 @@ ferry_status ferry_context_push(ferry_context *self)
     if (own.depth == MAX_DEPTH)
         return FY_FAIL(FERRY_RUNTIME_ERROR, "this thread has already pushed %d contexts",
                        MAX_DEPTH);
-    FERRY_TRY(watch_exit());
+    static _Thread_local fy_exit_hook hook = {.run = empty_stack};
+    FERRY_TRY(fy_at_thread_exit(&hook));
     own.stack[own.depth++] = ferry_retain(self);
     return FERRY_OK;
 }
@@ -84,7 +105,7 @@ ferry_status ferry_context_pop(ferry_context *self)
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &fy_context_class);
     FERRY_TRY(fy_driver_enter());
-    if (fy_current_context() != self)
+    if (current_context() != self)
         return FY_FAIL(FERRY_RUNTIME_ERROR,
                        "the context of device %d is not on top of this thread's stack",
                        self->device->id);
@@ -102,4 +123,21 @@ ferry_status ferry_select_device(int id)
     if (own.depth > 0)
         ferry_release(own.stack[--own.depth]);
     return ferry_context_push(context);
+}
+
+ferry_status ferry_close(void)
+{
+    FY_PUBLIC_CALL();
+    FERRY_TRY(fy_driver_enter());
+    empty_stack();
+    ferry_status first = FERRY_OK;
+    for (int id = 0; id < fy_platform.device_count; id++) {
+        FERRY_AUTO ferry_context *self = fy_context_find(id, true);
+        if (!self)
+            continue;
+        ferry_status status = fy_context_drain(self, FY_FOR_USER);
+        fy_context_purge(self);
+        first = first == FERRY_OK ? status : first;
+    }
+    return first;
 }

@@ -55,7 +55,7 @@ static ferry_status check_memory(const ferry_memory *memory, const ferry_context
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "expected memory that device %d can use, but got that of device %d",
                        context->device->id, block->context->device->id);
-    return FERRY_OK;
+    return block->host_only ? fy_check_kernel_access(memory) : FERRY_OK;
 }
 
 static ferry_status bind_memory(fy_arguments *self, const ferry_arg *arg,
@@ -74,13 +74,14 @@ static ferry_status bind_memory(fy_arguments *self, const ferry_arg *arg,
     return FERRY_OK;
 }
 
-static void keep_block_behind(fy_arguments *self, const void *pointer)
+static ferry_status keep_block_behind(fy_arguments *self, const void *pointer,
+                                      const ferry_context *context)
 {
-    ferry_memory *block = pointer ? fy_memory_find_host(pointer, 1) : NULL;
-    if (block) {
+    ferry_memory *block = fy_memory_find_host(pointer, 1);
+    if (block)
         self->found[self->found_count++] = block;
-        self->resources[self->resource_count++] = fy_memory_resource(block);
-    }
+    self->resources[self->resource_count++] = block ? fy_memory_resource(block) : context->untraced;
+    return fy_check_kernel_access(block);
 }
 
 static ferry_status bind(fy_arguments *self, size_t index, const ferry_arg *arg,
@@ -100,8 +101,7 @@ static ferry_status bind(fy_arguments *self, size_t index, const ferry_arg *arg,
         return bind_memory(self, arg, context, &self->addresses[index]);
     case FERRY_POINTER_ARG:
         self->values[index] = (void *)&arg->as.pointer;
-        keep_block_behind(self, arg->as.pointer);
-        return FERRY_OK;
+        return arg->as.pointer ? keep_block_behind(self, arg->as.pointer, context) : FERRY_OK;
     }
     return FY_FAIL(FERRY_TYPE_ERROR, "unknown tag %d", (int)arg->tag);
 }

@@ -20,7 +20,7 @@ static ferry_status enqueue(const ferry_function *function, const fy_launch *lau
                             ferry_stream *stream, const fy_arguments *arguments)
 {
     fy_work work;
-    FERRY_TRY(fy_work_begin(&work, function->module->context, stream));
+    FERRY_TRY(fy_work_begin_capturable(&work, function->module->context, stream));
     if (launch->grid[0] == 0)
         return FERRY_OK;
     FERRY_TRY(fy_work_admit(&work, arguments->resources, arguments->resource_count));
@@ -117,7 +117,7 @@ ferry_status ferry_function_configure(const ferry_function *self, ferry_launch_c
     fy_launch launch;
     fy_work work;
     FERRY_TRY(fy_launch_configure(self, &config, &launch));
-    FERRY_TRY(fy_work_begin(&work, self->module->context, config.stream));
+    FERRY_TRY(fy_work_begin_capturable(&work, self->module->context, config.stream));
 
     ferry_configured_function *configured = fy_object_new(&configured_class, sizeof *configured);
     if (!configured)

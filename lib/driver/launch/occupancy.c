@@ -1,5 +1,6 @@
 #include "base/arithmetic.h"
 #include "driver/code/module.h"
+#include "driver/platform/platform.h"
 
 enum {
     WARP_SIZE = 32

@@ -4,23 +4,20 @@
 
 #include "driver/memory/memory.h"
 
-/* What happens to a block once it has been released and its uses are over. */
 typedef struct fy_block_class {
-    fy_resource_class resource;
-    bool recycled; /* its memory is handed out again, with no wait for the device in between */
+    fy_resource_class resource; /* disposes of it once its uses are over */
+    void (*release)(fy_block *self, ferry_context *context); /* retires it, at its last release */
 } fy_block_class;
 
-extern const fy_block_class fy_owned_block;    /* freed when the device is idle */
-extern const fy_block_class fy_borrowed_block; /* given back at once */
+/* Other code's memory, or none. It is given back as soon as ferry's own work on it is over. */
+extern const fy_block_class fy_borrowed_block;
+
+/* Another process's. */
+extern const fy_block_class fy_imported_block;
 
 static inline fy_block *fy_block_of(const fy_resource *resource)
 {
-    return (fy_block *)((char *)resource - offsetof(fy_block, resource));
-}
-
-static inline const fy_block_class *fy_block_type(const fy_block *self)
-{
-    return (const fy_block_class *)self->resource.type;
+    return FY_ITEM(resource, fy_block, resource);
 }
 
 static inline void *fy_address_pointer(fy_address address)
@@ -31,25 +28,34 @@ static inline void *fy_address_pointer(fy_address address)
 /* A block with no reference yet, that will hold `range`; or NULL with a MemoryError's message. */
 fy_block *fy_block_new(const fy_block_class *type, const fy_range *range);
 
-/* Acquires the block's range, unless it is empty, and lists its host address. */
-FERRY_CHECKED ferry_status fy_block_acquire(fy_block *self, ferry_context *context);
+/* Lists the host address of a range that has been acquired. If it cannot, it relinquishes that. */
+FERRY_CHECKED ferry_status fy_block_register(fy_block *self, ferry_context *context);
 
 /* Gives the block its first reference. It holds `context`, which is NULL for pageable memory. */
 ferry_memory *fy_block_publish(fy_block *self, ferry_context *context, ferry_memory_kind kind,
                                size_t size);
 
-/* All three of these. */
+/* All of these, with the acquiring. An empty block is a borrowed one, whatever the `type`. */
 FERRY_CHECKED ferry_status fy_block_create(ferry_context *context, const fy_block_class *type,
                                            ferry_memory_kind kind, const fy_range *range,
                                            ferry_memory **out);
 
-/* Undoes fy_block_acquire(). */
+/* The same for memory of ferry's own outside the pools, which the shelves count. */
+FERRY_CHECKED ferry_status fy_block_create_counted(ferry_context *context,
+                                                   const fy_block_class *type, fy_backlog *backlog,
+                                                   ferry_memory_kind kind, const fy_range *range,
+                                                   ferry_memory **out);
+
+/* The `release` of such a block. */
+void fy_block_release_counted(fy_block *self, ferry_context *context);
+
+/* Unlists the range, and gives it back to the back end. */
 void fy_block_relinquish(fy_block *self, ferry_context *context);
 
-/* Relinquishes the range if need be, frees the block and calls its finalizer. */
+/* Frees the block and calls its finalizer. With a context, it first relinquishes the range. */
 void fy_block_free(fy_block *self, ferry_context *context);
 
-/* Waits for the device and frees all that can be freed, because memory has run out. */
-void fy_block_make_room(ferry_context *context);
+/* The same for a block that the shelves count. */
+void fy_block_discard(fy_block *self, ferry_context *context);
 
 #endif

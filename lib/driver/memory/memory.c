@@ -2,7 +2,6 @@
 #include "driver/memory/memory.h"
 
 #include "driver/memory/block.h"
-#include "driver/order/timeline.h"
 
 static bool is_memory(const ferry_memory *self)
 {
@@ -67,6 +66,16 @@ bool fy_memory_is_reachable(const ferry_memory *self, const ferry_context *conte
     return block->context == context || context->peers >> block->context->device->id & 1;
 }
 
+ferry_status fy_check_kernel_access(const ferry_memory *self)
+{
+    if (!self || !self->block->host_only)
+        return FERRY_OK;
+    return FY_FAIL(FERRY_VALUE_ERROR,
+                   "the memory was allocated with FERRY_ATTACH_HOST, and device %d cannot run "
+                   "kernels on that, since it lacks concurrent managed access",
+                   self->block->context->device->id);
+}
+
 void *ferry_host_pointer(const ferry_memory *memory)
 {
     return is_memory(memory) && !memory->block->resource.dead ? fy_memory_host(memory) : NULL;
@@ -76,26 +85,32 @@ void *ferry_device_pointer(const ferry_memory *memory)
 {
     if (!ferry_is_device_memory(memory) || memory->block->resource.dead)
         return NULL;
-    if (fy_block_type(memory->block)->recycled)
-        memory->block->resource.exposed = true;
+    fy_memory_expose(memory);
     return fy_address_pointer(fy_memory_address(memory));
 }
 
-ferry_status ferry_memory_record_stream(const ferry_memory *self, ferry_stream *stream)
+ferry_status fy_check_address_range(const void *pointer, size_t size)
+{
+    if (size > 0)
+        FY_REQUIRE(pointer);
+    if (size > PTRDIFF_MAX || size > UINTPTR_MAX - (uintptr_t)pointer)
+        return FY_FAIL(FERRY_VALUE_ERROR, "%zu bytes from %p do not fit in the address space", size,
+                       pointer);
+    return FERRY_OK;
+}
+
+ferry_status ferry_memory_from_host_pointer(void *pointer, size_t size, ferry_finalizer *finalizer,
+                                            void *owner, ferry_memory **out)
 {
     FY_PUBLIC_CALL();
-    FY_REQUIRE_OBJECT(self, &fy_memory_class);
-    FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
-    fy_resource *resource = fy_memory_resource(self);
-    if (!resource)
-        return FY_FAIL(FERRY_TYPE_ERROR, "pageable memory cannot be in use on a stream");
-    fy_work work;
-    FERRY_TRY(fy_work_begin(&work, stream ? stream->context : self->block->context, stream));
-    FERRY_TRY(fy_work_admit(&work, &resource, 1));
-    pthread_mutex_lock(&fy_ledger);
-    fy_resource_find_use(resource, work.timeline)->declared = true;
-    resource->declared = true;
-    work.timeline->declared = true;
-    pthread_mutex_unlock(&fy_ledger);
+    FY_REQUIRE(out);
+    FERRY_TRY(fy_check_address_range(pointer, size));
+    fy_range range = {.origin = FY_ORIGIN_FOREIGN, .size = size, .host = size > 0 ? pointer : NULL};
+    fy_block *block = fy_block_new(&fy_borrowed_block, &range);
+    if (!block)
+        return FERRY_MEMORY_ERROR;
+    block->finalizer = finalizer;
+    block->owner = owner;
+    *out = fy_block_publish(block, NULL, FERRY_MEMORY_PAGEABLE, size);
     return FERRY_OK;
 }

@@ -22,7 +22,8 @@ struct fy_block {
     fy_range range; /* pinned memory has a device address too; pageable memory has only `host` */
     ferry_finalizer *finalizer;
     void *owner;
-    fy_block *next_free; /* in the pool */
+    bool host_only; /* managed, and kernels may not use it */
+    fy_node in_bin, in_age; /* while it lies in a cache */
 };
 
 extern const fy_class fy_memory_class;
@@ -54,6 +55,15 @@ static inline bool fy_memory_is_on_device(const ferry_memory *self)
     return self->block->kind != FERRY_MEMORY_PAGEABLE && self->block->kind != FERRY_MEMORY_PINNED;
 }
 
+/* Notes that other code is getting its address, and so may use it where ferry cannot see. */
+static inline void fy_memory_expose(const ferry_memory *self)
+{
+    self->block->resource.exposed = true;
+}
+
+/* Refuses memory that no kernel may use, which a copy engine still can. NULL is fine. */
+FERRY_CHECKED ferry_status fy_check_kernel_access(const ferry_memory *self);
+
 /* Whether kernels of `context` can use it: its own, a peer's that is enabled, or the host's. */
 bool fy_memory_is_reachable(const ferry_memory *self, const ferry_context *context);
 
@@ -71,6 +81,9 @@ FERRY_CHECKED ferry_status fy_memory_acquire(ferry_context *context, fy_range *r
  * address among those that overlap the range, or NULL. Cheap, and safe before any back end starts.
  */
 ferry_memory *fy_memory_find_host(const void *pointer, size_t size);
+
+/* Refuses a range that starts at NULL, or leaves the address space. Size 0 is fine. */
+FERRY_CHECKED ferry_status fy_check_address_range(const void *pointer, size_t size);
 
 /* Refuses NULL, and a range past the end of a block that ferry allocated. Size 0 is fine. */
 FERRY_CHECKED ferry_status fy_check_host_range(const void *pointer, const char *name, size_t size);

@@ -1,17 +1,16 @@
 /*
- * A context's pool of device and pinned blocks, kept whole and found again by their capacity. It is
- * ferry's own, since the driver's costs several times as much for each block, has no pinned half on
- * older drivers, and cannot serve the CPU back end.
+ * A context's pools of device and pinned memory.
+ *
+ * Released blocks wait whole in a cache, where a hit costs one lock and no call of the driver. Under
+ * the cache of device memory lies the back end's own pool, which splits and joins ranges, in stream
+ * order too. Pinned memory, and that of a device without a pool, has the cache alone.
  */
 #ifndef FY_POOL_H
 #define FY_POOL_H
 
-#include "driver/memory/memory.h"
+#include "driver/memory/shelf.h"
 
-typedef struct fy_pool fy_pool;
-
-FERRY_CHECKED ferry_status fy_pool_create(fy_pool **out);
-void fy_pool_destroy(fy_pool *self); /* NULL, or purged */
+FERRY_CHECKED ferry_status fy_pool_attach(ferry_context *context);
 
 /* Device, pinned or mapped memory of a size that is not 0. With `work` it is in that queue's order.
  */
@@ -21,13 +20,10 @@ FERRY_CHECKED ferry_status fy_pool_allocate(ferry_context *context, ferry_memory
 
 bool fy_pool_owns(const fy_block *block);
 
-/* Call this when the last reference to any block goes. */
-void fy_pool_count_release(const fy_block *block);
+/* Sets how many free bytes of a kind are kept. It frees nothing itself. */
+void fy_pool_set_limit(ferry_context *context, ferry_memory_kind kind, size_t limit);
 
-/* Returns the free blocks to the system, which may wait for the device. */
-void fy_pool_purge(ferry_context *context);
-
-/* The capacity of the device or pinned blocks that have been released, free or not. */
-size_t fy_pool_unused_bytes(ferry_context *context, fy_origin origin);
+/* Before memory of a kind is acquired: see fy_context_throttle(). */
+void fy_pool_throttle(ferry_context *context, ferry_memory_kind kind, fy_backlog *backlog);
 
 #endif

@@ -1,89 +1,105 @@
 /*
  * Resources: what queued work needs, and must outlive it, such as a block of memory or a module.
  *
- * Each piece of work takes the next ticket of its stream's timeline, and each resource remembers
- * its latest ticket on each timeline. That costs a launch no allocation and no reference. A
- * resource that loses its last reference is retired; later calls, waits and trims dispose of it
- * once its tickets have passed.
+ * Each resource remembers its latest ticket on each timeline that has used it. That costs a launch
+ * no allocation, no reference and no lock. A resource that loses its last reference is retired
+ * (order/retired.h), and disposed of once its tickets have passed.
  */
 #ifndef FY_RESOURCE_H
 #define FY_RESOURCE_H
 
-#include "driver/platform/context.h"
+#include "driver/order/timelines.h"
 
 typedef struct fy_use {
-    fy_timeline *timeline; /* held */
-    uint64_t ticket;
+    _Atomic(fy_timeline *) timeline; /* held; NULL in a free entry */
+    _Atomic uint64_t ticket;
     bool declared; /* other code uses it here, until the last release */
 } fy_use;
+
+/* A hash table of further uses, four times the size of the one before. Entries never move, so that
+ * a launch can find its own while another thread adds one. */
+typedef struct fy_use_table {
+    _Atomic(struct fy_use_table *) next;
+    size_t size;
+    fy_use uses[];
+} fy_use_table;
 
 typedef struct fy_resource_class {
     /* Frees the resource, on a calling thread with no lock held. `context` is valid but not held.
      */
     void (*dispose)(fy_resource *self, ferry_context *context);
-    /* Disposal waits for the device, so it is put off until that is idle and clean-up is allowed.
-     */
+    /* Disposal waits for the device, so it is put off until that is idle. */
     bool stalls;
+    /* It is other code's, whose owner answers for any use that ferry has not queued itself. */
+    bool borrowed;
 } fy_resource_class;
 
-/* Starts zeroed, but for `type`. What is not atomic is under the ledger's lock. */
+/* Starts zeroed, but for `type`, `backlog` and `weight`. */
 struct fy_resource {
     const fy_resource_class *type;
-    atomic_bool dead;                      /* unpinned */
-    atomic_bool exposed;                   /* other code has its address */
-    _Atomic(const fy_timeline *) admitted; /* one that has an entry in `uses`, or NULL */
-    bool declared;                         /* other code has said on which streams it uses it */
-    fy_use *uses;
-    size_t use_count, use_capacity;
-    fy_use allocation; /* where a stream-ordered block becomes usable */
+    fy_use first_uses[2];
+    _Atomic(fy_use_table *) more_uses;
+    atomic_bool dead;    /* unpinned */
+    atomic_bool exposed; /* other code has its address, or has captured work that uses it */
+    bool declared;       /* other code has said on which streams; under the ledger's lock */
 
-    /* Once it is retired: driver/retired.c. */
-    uint64_t retirement;
-    fy_timeline *awaited;       /* whose line it stands in */
-    fy_resource *older, *newer; /* a line is a ring */
-    fy_resource *next_line;     /* if it is the first of its own */
+    /* Memory that was allocated in stream order is usable once this ticket has passed. */
+    fy_timeline *allocated_on; /* held */
+    uint64_t allocated_at;
+
+    /* Held. The stream of the library that lent the memory, which is to wait for each use. */
+    ferry_stream *producer;
+
+    /* Once it is retired. */
+    fy_backlog *backlog; /* or NULL */
+    size_t weight;
+    uint64_t stamp;
+    fy_list *line;       /* where it stands */
+    const fy_use *cause; /* the use that it waits for there, if any */
+    fy_node in_line, in_backlog;
 };
 
-/* Call this when the last reference goes, and then release the context. It does not wait. */
-void fy_resource_retire(fy_resource *self, ferry_context *context);
+/* The entry at or after `*index`, which it moves past; or NULL. Start with 0. */
+fy_use *fy_resource_next_use(fy_resource *self, size_t *index);
 
-/* Frees the bookkeeping, in `dispose`. */
-void fy_resource_finish(fy_resource *self);
+/* Needs the ledger's lock, unless the last reference has gone. */
+#define FY_EACH_USE(use, resource)                                                  \
+    for (size_t use##_index = 0, use##_once = 1; use##_once; use##_once = 0) \
+        for (fy_use *use; (use = fy_resource_next_use((resource), &use##_index));)
 
-/* Forgets the uses of a resource that will be handed out again. */
-void fy_resource_reset(fy_resource *self);
+fy_use *fy_resource_find_further_use(fy_resource *self, const fy_timeline *timeline);
 
-/* Disposes of the context's retired resources whose uses are over. It does not wait. */
-void fy_resources_sweep(ferry_context *context);
-
-/* The same after a wait for the whole device, begun when `retirements` had been made. */
-void fy_resources_sweep_drained(ferry_context *context, uint64_t retirements);
-
-/* Whether another device may still use one of the context's retired resources. */
-bool fy_resources_are_used_elsewhere(ferry_context *context);
-
-/* Waits for such uses of the first `retirements`, and disposes of the resources. */
-void fy_resources_outwait_other_devices(ferry_context *context, uint64_t retirements);
-
-/* Takes back a recently retired resource that `fits`, and is in use on `timeline` alone. Or NULL.
- */
-fy_resource *fy_resources_reclaim(ferry_context *context, const fy_timeline *timeline,
-                                  bool (*fits)(const fy_resource *resource, const void *wanted),
-                                  const void *wanted);
-
-/* The timeline's entry, which fy_work_admit() has made. Needs the ledger's lock. */
-static inline fy_use *fy_resource_find_use(const fy_resource *self, const fy_timeline *timeline)
+/* The entry of a timeline that is open, or NULL. It needs no lock. */
+static inline fy_use *fy_resource_find_use(fy_resource *self, const fy_timeline *timeline)
 {
-    for (size_t i = 0; i < self->use_count; i++)
-        if (self->uses[i].timeline == timeline)
-            return &self->uses[i];
-    return NULL;
+    if (self->first_uses[0].timeline == timeline)
+        return &self->first_uses[0];
+    return fy_resource_find_further_use(self, timeline);
+}
+
+static inline bool fy_use_is_over(const fy_use *use)
+{
+    return fy_timeline_has_passed(use->timeline, use->ticket);
 }
 
 /* Gives the timeline an entry, unless it has one. */
 FERRY_CHECKED ferry_status fy_resource_admit(fy_resource *self, fy_timeline *timeline);
 
+/* Notes that other code uses the resource on a timeline that has an entry. */
+void fy_resource_declare(fy_resource *self, fy_timeline *timeline);
+
+/* Calls `visit` for each use that is not known to be over, with no lock held, until one fails. */
+FERRY_CHECKED ferry_status fy_resource_visit_uses(
+    fy_resource *self, ferry_status (*visit)(fy_timeline *timeline, uint64_t ticket, void *state),
+    void *state);
+
 /* Waits for every queued use. */
 FERRY_CHECKED ferry_status fy_resource_wait(fy_resource *self);
+
+/* Forgets what other code has said and been told, for a resource that is handed out again. */
+void fy_resource_renew(fy_resource *self);
+
+/* The same, and forgets its uses, which are over. This also frees the bookkeeping. */
+void fy_resource_reset(fy_resource *self);
 
 #endif

@@ -1,107 +1,170 @@
-/*
- * Retired resources. Each stands in the line of one timeline that still uses it, oldest first, and
- * a sweep looks only at the front of each line: so no call costs more for a long backlog. The line
- * of no timeline has those that only a wait for the whole device can clear.
- */
-#include "driver/order/resource.h"
+#include "driver/order/retired.h"
 
-#include "driver/order/timeline.h"
+#include "base/thread.h"
 
 enum {
-    RECLAIM_DEPTH = 256 /* how many of a line's newest are searched for one that fits */
+    SEARCH_DEPTH = 64 /* how many of a line's newest are searched for one that fits */
 };
 
-static bool is_over(const fy_use *use)
+static fy_resource *resource_at(const fy_node *node)
 {
-    return fy_timeline_has_passed(use->timeline, use->ticket);
+    return FY_ITEM(node, fy_resource, in_line);
 }
 
 /* The functions from here to dispose_of() need the ledger's lock. */
 
-static fy_resource **find_line(ferry_context *context, const fy_timeline *timeline)
+static bool is_over(const fy_resource *self, const ferry_context *context, const fy_use *use)
 {
-    fy_resource **line = &context->lines;
-    while (*line && (*line)->awaited != timeline)
-        line = &(*line)->next_line;
-    return line;
+    const fy_timeline *timeline = use->timeline;
+    return fy_use_is_over(use) || (self->stamp <= context->drained && timeline->context == context);
 }
 
-static void join(fy_resource **line, fy_resource *self)
+/* A use that may not be over, on a timeline other than `except`; or NULL. */
+static const fy_use *find_pending_use(fy_resource *self, const ferry_context *context,
+                                      const fy_timeline *except)
 {
-    fy_resource *first = *line;
-    if (!first) {
-        self->next_line = NULL;
-        *line = self->older = self->newer = self;
-        return;
-    }
-    self->newer = first;
-    self->older = first->older;
-    self->older->newer = first->older = self;
-}
-
-static fy_resource *leave(fy_resource **line, fy_resource *self)
-{
-    self->older->newer = self->newer;
-    self->newer->older = self->older;
-    if (self->newer == self) {
-        *line = self->next_line;
-    } else if (*line == self) {
-        self->newer->next_line = self->next_line;
-        *line = self->newer;
-    }
-    return self;
-}
-
-/* A timeline other than `except` that may still use the resource, or NULL. */
-static fy_timeline *find_user(const fy_resource *self, const ferry_context *context,
-                              const fy_timeline *except)
-{
-    bool drained = self->retirement <= context->drained;
-    for (size_t i = 0; i < self->use_count; i++) {
-        const fy_use *use = &self->uses[i];
-        if (use->timeline != except && !is_over(use) &&
-            !(drained && use->timeline->context == context))
-            return use->timeline;
-    }
+    FY_EACH_USE (use, self)
+        if (use->timeline != except && !is_over(self, context, use))
+            return use;
     return NULL;
 }
 
-/* Puts a resource in line for what it has to wait for next, or else in `done`. */
-static void place(fy_resource *self, ferry_context *context, fy_resource **done)
+static void join(fy_resource *self, ferry_context *context, fy_list *line)
 {
-    bool unaccounted = self->exposed && self->retirement > context->drained;
-    self->awaited = unaccounted ? NULL : find_user(self, context, NULL);
-    if (unaccounted || self->awaited) {
-        join(find_line(context, self->awaited), self);
+    self->line = line;
+    fy_list_append(line, &self->in_line);
+    context->sweepable += line != &context->unaccounted;
+}
+
+static fy_resource *leave(fy_resource *self, ferry_context *context)
+{
+    fy_list_remove(self->line, &self->in_line);
+    context->sweepable -= self->line != &context->unaccounted;
+    fy_timeline *timeline = self->cause ? self->cause->timeline : NULL;
+    if (timeline && self->line == &timeline->retired && !timeline->retired.first)
+        fy_list_remove(&context->awaited, &timeline->in_awaited);
+    return self;
+}
+
+static void leave_backlog(fy_resource *self)
+{
+    if (!self->backlog)
+        return;
+    fy_list_remove(&self->backlog->resources, &self->in_backlog);
+    self->backlog->in_use -= self->weight;
+}
+
+/* Puts a resource in line for what it has to wait for next, or else in `done`. */
+static void place(fy_resource *self, ferry_context *context, fy_list *done)
+{
+    bool unaccounted = self->exposed && self->stamp > context->drained;
+    self->cause = unaccounted ? NULL : find_pending_use(self, context, NULL);
+    fy_timeline *timeline = self->cause ? self->cause->timeline : NULL;
+    if (unaccounted) {
+        join(self, context, &context->unaccounted);
+    } else if (timeline && timeline->context != context) {
+        join(self, context, &context->elsewhere);
+    } else if (timeline) {
+        if (!timeline->retired.first)
+            fy_list_append(&context->awaited, &timeline->in_awaited);
+        join(self, context, &timeline->retired);
     } else if (self->type->stalls) {
-        join(&context->stalling, self);
+        leave_backlog(self);
+        self->backlog->unfreed += self->weight;
+        join(self, context, &context->stalling);
     } else {
-        context->retired_count--;
-        join(done, self);
+        leave_backlog(self);
+        fy_list_append(done, &self->in_line);
     }
 }
 
-static void advance_lines(ferry_context *context, fy_resource **done)
+static void advance_line(fy_list *line, ferry_context *context, fy_list *done)
 {
     const fy_timeline *polled = NULL;
-    for (fy_resource **line = &context->lines, *first; (first = *line);) {
-        if (first->awaited && first->awaited != polled)
-            fy_timeline_poll(first->awaited);
-        polled = first->awaited;
-        if (polled && is_over(fy_resource_find_use(first, polled)))
-            place(leave(line, first), context, done);
-        else
-            line = &first->next_line;
+    for (fy_resource *first; (first = resource_at(line->first));) {
+        if (first->cause->timeline != polled && !is_over(first, context, first->cause)) {
+            polled = first->cause->timeline;
+            fy_timeline_poll(first->cause->timeline);
+        }
+        if (!is_over(first, context, first->cause))
+            return;
+        place(leave(first, context), context, done);
     }
 }
 
-static void dispose_of(fy_resource *done, ferry_context *context)
+static void advance_lines(ferry_context *context, fy_list *done)
 {
-    FY_QUIETLY();
-    while (done) {
-        fy_resource *self = leave(&done, done);
-        self->type->dispose(self, context);
+    for (fy_resource *first;
+         (first = resource_at(context->unaccounted.first)) && first->stamp <= context->drained;)
+        place(leave(first, context), context, done);
+    for (fy_node *node = context->awaited.first, *next; node; node = next) {
+        next = node->next;
+        advance_line(&FY_ITEM(node, fy_timeline, in_awaited)->retired, context, done);
     }
+    advance_line(&context->elsewhere, context, done);
+}
+
+static void dispose_of(fy_list *done, ferry_context *context)
+{
+    if (!done->first)
+        return;
+    FY_QUIETLY();
+    FY_UNCANCELLABLE();
+    for (fy_resource *self; (self = resource_at(fy_list_take(done)));)
+        self->type->dispose(self, context);
+}
+
+static ferry_status adopt_use(fy_timeline *timeline, uint64_t ticket, void *resource)
+{
+    FERRY_TRY(fy_resource_admit(resource, timeline));
+    fy_ticket_raise(&fy_resource_find_use(resource, timeline)->ticket, ticket);
+    return FERRY_OK;
+}
+
+/* Gives tickets to the uses that ferry has not seen. Returns false if some cannot have one. */
+static bool account_for_unseen_uses(fy_resource *self, ferry_context *context)
+{
+    bool accounted = self->declared || self->type->borrowed || !self->exposed;
+    if (self->declared) {
+        FY_EACH_USE (use, self) {
+            uint64_t ticket = 0;
+            if (use->declared && !fy_timeline_take_late_ticket(use->timeline, &ticket))
+                accounted = false;
+            fy_ticket_raise(&use->ticket, ticket);
+        }
+    }
+    /* The caller knows a borrowed block's address, and may have given it to any kernel. */
+    if (self->type->borrowed && context->untraced->first_uses[0].timeline)
+        accounted &= fy_resource_visit_uses(context->untraced, adopt_use, self) == FERRY_OK;
+    return accounted;
+}
+
+bool fy_resource_is_unused(fy_resource *self, ferry_context *context)
+{
+    bool unused = account_for_unseen_uses(self, context);
+    atomic_store_explicit(&self->exposed, !unused, memory_order_relaxed);
+    if (!self->first_uses[0].timeline)
+        return unused;
+    FY_EACH_USE (use, self) {
+        if (!fy_use_is_over(use))
+            fy_timeline_watch(use->timeline, use->ticket);
+        unused = unused && fy_use_is_over(use);
+    }
+    return unused;
+}
+
+void fy_resource_join_line(fy_resource *self, ferry_context *context)
+{
+    fy_list done = {0};
+    pthread_mutex_lock(&fy_ledger);
+    self->stamp = ++context->stamps;
+    if (self->backlog) {
+        fy_list_append(&self->backlog->resources, &self->in_backlog);
+        self->backlog->in_use += self->weight;
+    }
+    place(self, context, &done);
+    pthread_mutex_unlock(&fy_ledger);
+    dispose_of(&done, context);
 }
 
 static bool may_stall(ferry_context *context)
@@ -109,141 +172,102 @@ static bool may_stall(ferry_context *context)
     return context->deferrals == 0 && fy_timelines_are_idle(context);
 }
 
-static void dispose_of_stalling(ferry_context *context)
-{
-    fy_resource *done = NULL;
-    pthread_mutex_lock(&fy_ledger);
-    for (; context->stalling; context->retired_count--)
-        join(&done, leave(&context->stalling, context->stalling));
-    pthread_mutex_unlock(&fy_ledger);
-    dispose_of(done, context);
-}
-
-/* Gives the declared uses their tickets. The resource stays exposed only if a use is unaccounted.
- */
-static void settle_declarations(fy_resource *self)
-{
-    if (!self->declared)
-        return;
-    bool accounted = true;
-    for (size_t i = 0; i < self->use_count; i++) {
-        fy_use *use = &self->uses[i];
-        if (use->declared && !fy_timeline_take_late_ticket(use->timeline, &use->ticket))
-            accounted = false;
-    }
-    self->exposed = !accounted;
-}
-
 void fy_resource_retire(fy_resource *self, ferry_context *context)
 {
-    /* Nobody else can reach the uses now. */
-    settle_declarations(self);
-    bool in_use = self->exposed;
-    for (size_t i = 0; i < self->use_count; i++) {
-        const fy_use *use = &self->uses[i];
-        if (!is_over(use))
-            fy_timeline_watch(use->timeline, use->ticket);
-        in_use = in_use || !is_over(use);
-    }
-    if (!in_use && (!self->type->stalls || may_stall(context))) {
+    if (fy_resource_is_unused(self, context) && (!self->type->stalls || may_stall(context))) {
+        FY_UNCANCELLABLE();
         self->type->dispose(self, context);
-        return;
+    } else {
+        fy_resource_join_line(self, context);
     }
-    fy_resource *done = NULL;
+}
+
+void fy_retired_accept_stall(ferry_context *context)
+{
+    if (context->deferrals > 0 || !fy_may_dispose())
+        return;
+    fy_list done = {0};
     pthread_mutex_lock(&fy_ledger);
-    self->retirement = ++context->retirements;
-    context->retired_count++;
-    place(self, context, &done);
+    for (fy_resource *self; (self = resource_at(context->stalling.first));) {
+        self->backlog->unfreed -= self->weight;
+        fy_list_append(&done, &leave(self, context)->in_line);
+    }
     pthread_mutex_unlock(&fy_ledger);
-    dispose_of(done, context);
+    dispose_of(&done, context);
 }
 
 /* Returns true if some that would stall are left. */
-static bool sweep(ferry_context *context)
+static bool sweep(ferry_context *context, uint64_t drained)
 {
-    fy_resource *done = NULL;
+    fy_destroy_deferred();
+    if ((context->sweepable == 0 && drained == 0) || !fy_may_dispose())
+        return false;
+    fy_list done = {0};
     pthread_mutex_lock(&fy_ledger);
+    if (drained > context->drained)
+        context->drained = drained;
     advance_lines(context, &done);
-    bool left = context->stalling != NULL;
+    bool left = context->stalling.first != NULL;
     pthread_mutex_unlock(&fy_ledger);
-    dispose_of(done, context);
+    dispose_of(&done, context);
     return left;
 }
 
-void fy_resources_sweep(ferry_context *context)
+void fy_retired_sweep(ferry_context *context)
 {
-    fy_destroy_deferred();
-    if (context->retired_count > 0 && sweep(context) && may_stall(context))
-        dispose_of_stalling(context);
+    if (sweep(context, 0) && may_stall(context))
+        fy_retired_accept_stall(context);
 }
 
-void fy_resources_sweep_drained(ferry_context *context, uint64_t retirements)
+void fy_retired_sweep_drained(ferry_context *context, uint64_t stamp)
 {
-    fy_resource *done = NULL;
+    if (sweep(context, stamp))
+        fy_retired_accept_stall(context);
+}
+
+/* Needs the ledger's lock. */
+static fy_obstacle obstacle_of(const fy_resource *self, uint64_t stamp)
+{
+    if (!self || self->stamp > stamp)
+        return (fy_obstacle){.found = false};
+    const fy_use *use = resource_at(self->line->first)->cause;
+    return (fy_obstacle){true, use ? ferry_retain(use->timeline) : NULL, use ? use->ticket : 0};
+}
+
+fy_obstacle fy_retired_find_obstacle(const fy_backlog *backlog, uint64_t stamp)
+{
     pthread_mutex_lock(&fy_ledger);
-    if (retirements > context->drained)
-        context->drained = retirements;
-    fy_resource *lines = context->lines;
-    context->lines = NULL;
-    while (lines)
-        place(leave(&lines, lines), context, &done);
+    fy_obstacle obstacle =
+        obstacle_of(FY_ITEM(backlog->resources.first, fy_resource, in_backlog), stamp);
     pthread_mutex_unlock(&fy_ledger);
-    dispose_of(done, context);
-    fy_destroy_deferred();
-    if (sweep(context) && context->deferrals == 0)
-        dispose_of_stalling(context);
+    return obstacle;
 }
 
-/* A use on another device that heads a line, and was retired among the first `retirements`. Its
- * timeline is a new reference, or NULL if there is none. */
-static fy_use find_distant_use(ferry_context *context, uint64_t retirements)
+fy_obstacle fy_retired_find_distant_obstacle(ferry_context *context, uint64_t stamp)
 {
-    fy_use use = {0};
     pthread_mutex_lock(&fy_ledger);
-    for (fy_resource *first = context->lines; first && !use.timeline; first = first->next_line)
-        if (first->awaited && first->awaited->context != context &&
-            first->retirement <= retirements)
-            use = *fy_resource_find_use(first, first->awaited);
-    ferry_retain(use.timeline);
+    fy_obstacle obstacle = obstacle_of(resource_at(context->elsewhere.first), stamp);
     pthread_mutex_unlock(&fy_ledger);
-    return use;
+    return obstacle;
 }
 
-bool fy_resources_are_used_elsewhere(ferry_context *context)
-{
-    FERRY_AUTO fy_timeline *timeline = find_distant_use(context, UINT64_MAX).timeline;
-    return timeline != NULL;
-}
-
-void fy_resources_outwait_other_devices(ferry_context *context, uint64_t retirements)
-{
-    for (fy_use use; (use = find_distant_use(context, retirements)).timeline;) {
-        FERRY_AUTO fy_timeline *timeline = use.timeline;
-        if (!fy_timeline_outwait(timeline, use.ticket))
-            return;
-        if (sweep(context) && context->deferrals == 0)
-            dispose_of_stalling(context);
-    }
-}
-
-fy_resource *fy_resources_reclaim(ferry_context *context, const fy_timeline *timeline,
+fy_resource *fy_retired_take_back(fy_timeline *timeline,
                                   bool (*fits)(const fy_resource *resource, const void *wanted),
                                   const void *wanted)
 {
-    if (context->retired_count == 0)
+    ferry_context *context = timeline->context;
+    if (context->sweepable == 0)
         return NULL;
     fy_resource *found = NULL;
     pthread_mutex_lock(&fy_ledger);
-    fy_resource **line = find_line(context, timeline);
-    fy_resource *each = *line;
-    for (int depth = 0; each && !found && depth < RECLAIM_DEPTH; depth++) {
-        each = each->older;
-        if (fits(each, wanted) && !find_user(each, context, timeline))
-            found = leave(line, each);
-        else if (each == *line)
-            break;
+    fy_node *node = timeline->retired.last;
+    for (int depth = 0; node && !found && depth < SEARCH_DEPTH; depth++, node = node->previous) {
+        fy_resource *each = resource_at(node);
+        if (fits(each, wanted) && !find_pending_use(each, context, timeline))
+            found = each;
     }
-    context->retired_count -= found != NULL;
+    if (found)
+        leave_backlog(leave(found, context));
     pthread_mutex_unlock(&fy_ledger);
     return found;
 }

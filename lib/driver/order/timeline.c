@@ -1,17 +1,11 @@
 #include "driver/order/timeline.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
-
-struct fy_checkpoint {
-    fy_marker *marker;
-    uint64_t ticket;
-    fy_checkpoint *next;
-};
-
-pthread_mutex_t fy_ledger = PTHREAD_MUTEX_INITIALIZER;
+#include "base/thread.h"
 
 static void destroy(void *object)
 {
@@ -22,205 +16,203 @@ static void destroy(void *object)
 
 static const fy_class timeline_class = {"a timeline", destroy};
 
-static bool marks_all_work(const fy_timeline *self)
+ferry_status fy_timeline_create(ferry_context *context, fy_queue_kind kind, void *handle,
+                                fy_timeline **out)
 {
-    return self->kind != FY_QUEUE_ORDINARY && self->kind != FY_QUEUE_NON_BLOCKING;
-}
-
-static void pass(fy_timeline *self, uint64_t ticket)
-{
-    uint64_t seen = self->passed;
-    while (seen < ticket && !atomic_compare_exchange_weak(&self->passed, &seen, ticket))
-        continue;
-}
-
-/* The functions from here to fy_timeline_open() need the timeline's lock. */
-
-static ferry_status add_spare(fy_timeline *self)
-{
-    fy_checkpoint *checkpoint = fy_calloc(1, sizeof *checkpoint);
-    if (!checkpoint)
-        return FERRY_MEMORY_ERROR;
-    ferry_status status = self->backend->marker_open(self->native, false, &checkpoint->marker);
-    if (status == FERRY_OK)
-        self->spare = checkpoint;
-    else
-        free(checkpoint);
-    return status;
-}
-
-static ferry_status record_running_checkpoint(fy_timeline *self)
-{
-    if (!self->running) {
-        if (!self->spare)
-            FERRY_TRY(add_spare(self));
-        self->running = self->spare;
-        self->spare = self->spare->next;
-        self->running->next = NULL;
-        self->running->ticket = 0;
-    }
-    uint64_t ticket = self->issued;
-    FERRY_TRY(self->backend->marker_record(self->running->marker, self->queue));
-    self->running->ticket = ticket;
-    return FERRY_OK;
-}
-
-/* The oldest checkpoint behind a ticket, which stays where it is from now on; NULL if it has
- * passed. */
-static ferry_status fix_checkpoint(fy_timeline *self, uint64_t ticket, fy_checkpoint **out)
-{
-    *out = NULL;
-    if (fy_timeline_has_passed(self, ticket))
-        return FERRY_OK;
-    if (self->newest && self->newest->ticket >= ticket) {
-        for (*out = self->oldest; (*out)->ticket < ticket;)
-            *out = (*out)->next;
-        return FERRY_OK;
-    }
-    if (!self->running || self->running->ticket < ticket) {
-        if (self->closed || marks_all_work(self))
-            return FY_FAIL(FERRY_CUDA_API_ERROR, "lost track of a stream's work after a failure");
-        FERRY_TRY(record_running_checkpoint(self));
-    }
-    *(self->newest ? &self->newest->next : &self->oldest) = self->running;
-    *out = self->newest = self->running;
-    self->running = NULL;
-    return FERRY_OK;
-}
-
-static ferry_status advance(fy_timeline *self)
-{
-    for (fy_checkpoint *checkpoint; (checkpoint = self->oldest);) {
-        bool done = fy_timeline_has_passed(self, checkpoint->ticket);
-        if (!done)
-            FERRY_TRY(self->backend->marker_query(checkpoint->marker, &done));
-        if (!done)
-            break;
-        pass(self, checkpoint->ticket);
-        self->oldest = checkpoint->next;
-        if (!self->oldest)
-            self->newest = NULL;
-        checkpoint->next = self->spare;
-        self->spare = checkpoint;
-    }
-    return FERRY_OK;
-}
-
-/* Finds out whether all the work so far is over. */
-static ferry_status catch_up(fy_timeline *self, bool *idle)
-{
-    uint64_t ticket = self->issued;
-    bool done = false;
-    *idle = false;
-    FERRY_TRY(advance(self));
-    if (fy_timeline_has_passed(self, ticket))
-        done = true;
-    else if (self->running && self->running->ticket >= ticket)
-        FERRY_TRY(self->backend->marker_query(self->running->marker, &done));
-    else if (!self->closed && !marks_all_work(self))
-        FERRY_TRY(self->backend->queue_query(self->queue, &done));
-    if (done)
-        pass(self, ticket);
-    *idle = done;
-    return FERRY_OK;
-}
-
-static bool is_idle(fy_timeline *self)
-{
-    bool idle;
-    return catch_up(self, &idle) == FERRY_OK && idle;
-}
-
-static void close_checkpoints(const fy_timeline *self, fy_checkpoint *checkpoint)
-{
-    for (fy_checkpoint *next; checkpoint; checkpoint = next) {
-        next = checkpoint->next;
-        self->backend->marker_close(checkpoint->marker);
-        free(checkpoint);
-    }
-}
-
-static void finish(fy_timeline *self)
-{
-    if (!self->closed)
-        self->backend->queue_close(self->queue);
-    self->closed = true;
-    close_checkpoints(self, self->oldest);
-    close_checkpoints(self, self->running);
-    close_checkpoints(self, self->spare);
-    self->oldest = self->newest = self->running = self->spare = NULL;
-    pass(self, UINT64_MAX);
-}
-
-ferry_status fy_timeline_open(ferry_context *context, fy_queue_kind kind, void *handle,
-                              fy_timeline **out)
-{
-    fy_timeline *self = fy_object_new(&timeline_class, sizeof *self);
+    static atomic_size_t serials;
+    FERRY_AUTO fy_timeline *self = fy_object_new(&timeline_class, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     pthread_mutex_init(&self->lock, NULL);
     self->context = context;
     self->backend = context->backend;
-    self->native = context->native;
     self->kind = kind;
-    ferry_status status = self->backend->queue_open(self->native, kind, handle, &self->queue);
-    if (status != FERRY_OK) {
-        ferry_release(self);
-        return status;
-    }
-    pthread_mutex_lock(&fy_ledger);
-    self->next = context->timelines;
-    context->timelines = ferry_retain(self);
-    bool crowded = context->timeline_credit == 0;
-    context->timeline_credit -= !crowded;
-    pthread_mutex_unlock(&fy_ledger);
-    if (crowded)
-        fy_timelines_prune(context);
-    *out = self;
+    self->serial = serials++;
+    self->current = 1;
+    self->lent = kind != FY_QUEUE_ORDINARY && kind != FY_QUEUE_NON_BLOCKING;
+    FERRY_TRY(self->backend->queue_open(context->native, kind, handle, &self->queue));
+    *out = ferry_retain(self);
     return FERRY_OK;
 }
 
-void fy_timeline_close(fy_timeline *self)
+static bool marks_all_work(const fy_timeline *self)
+{
+    return self->kind == FY_QUEUE_PER_THREAD || self->kind == FY_QUEUE_EXTERNAL;
+}
+
+/* Ends the current ticket, and returns it. All work that has it was queued before this call, so a
+ * wait, a query or a marker that follows covers that work. */
+static uint64_t seal(fy_timeline *self)
+{
+    return self->current++;
+}
+
+/* A failed wait proves nothing, unless the failure has ended all work. */
+static bool is_lost(const fy_timeline *self)
+{
+    return self->backend->is_lost(self->context->native);
+}
+
+ferry_status fy_timeline_synchronize(fy_timeline *self, fy_asker asker)
+{
+    uint64_t ticket = seal(self);
+    ferry_status status = self->backend->queue_synchronize(self->queue, asker);
+    bool over = status == FERRY_OK;
+    if (!over) {
+        FY_QUIETLY();
+        over = self->backend->queue_synchronize(self->queue, FY_FOR_CLEANUP) == FERRY_OK ||
+               is_lost(self);
+    }
+    if (over)
+        fy_ticket_raise(&self->passed, ticket);
+    return status;
+}
+
+static ferry_status query_queue(fy_timeline *self, fy_asker asker, bool *done)
+{
+    uint64_t ticket = seal(self);
+    FERRY_TRY(self->backend->queue_query(self->queue, asker, done));
+    if (*done)
+        fy_ticket_raise(&self->passed, ticket);
+    return FERRY_OK;
+}
+
+ferry_status fy_timeline_query(fy_timeline *self, bool *done)
+{
+    return query_queue(self, FY_FOR_USER, done);
+}
+
+/* The functions from here to catch_up() need the timeline's lock. */
+
+/* A marker on the legacy queue would also wait for every ordinary queue, and hold each back. One on
+ * an ordinary queue that has no other work waits for the legacy queue alone. */
+static ferry_status find_marker_queue(fy_timeline *self, fy_queue **out)
+{
+    if (self->kind == FY_QUEUE_LEGACY && !self->shadow)
+        FERRY_TRY(self->backend->queue_open(self->context->native, FY_QUEUE_ORDINARY, NULL,
+                                            &self->shadow));
+    *out = self->shadow ? self->shadow : self->queue;
+    return FERRY_OK;
+}
+
+static ferry_status record_running(fy_timeline *self)
+{
+    fy_checkpoint *running = &self->running;
+    fy_queue *queue;
+    FERRY_TRY(find_marker_queue(self, &queue));
+    if (!running->marker && self->spare_count > 0)
+        running->marker = self->spares[--self->spare_count];
+    if (!running->marker)
+        FERRY_TRY(self->backend->marker_open(self->context->native, false, &running->marker));
+    uint64_t ticket = seal(self);
+    FERRY_TRY(self->backend->marker_record(running->marker, queue));
+    running->ticket = ticket;
+    return FERRY_OK;
+}
+
+static bool has_checkpoint(const fy_timeline *self, uint64_t ticket)
+{
+    return fy_timeline_has_passed(self, ticket) ||
+           (self->count > 0 && self->checkpoints[self->count - 1].ticket >= ticket);
+}
+
+/* Sees that a ticket has passed, or has a checkpoint that will stay where it is. */
+static ferry_status ensure_checkpoint(fy_timeline *self, uint64_t ticket)
+{
+    if (has_checkpoint(self, ticket))
+        return FERRY_OK;
+    FERRY_TRY(fy_reserve(&self->checkpoints, &self->capacity, self->count + 1,
+                         sizeof *self->checkpoints));
+    if (self->running.ticket < ticket) {
+        if (self->closed || marks_all_work(self))
+            return FY_FAIL(FERRY_CUDA_API_ERROR, "lost track of a stream's work after a failure");
+        if (fy_timeline_is_captured(self))
+            return FY_FAIL(FERRY_RUNTIME_ERROR, "the memory has work pending on a stream that "
+                                                "other code is capturing into a CUDA graph");
+        FERRY_TRY(record_running(self));
+    }
+    self->checkpoints[self->count++] = self->running;
+    self->running = (fy_checkpoint){0};
+    return FERRY_OK;
+}
+
+static void drop_oldest_checkpoint(fy_timeline *self)
+{
+    fy_marker *marker = self->checkpoints[self->first++].marker;
+    if (self->spare_count < FY_COUNT(self->spares))
+        self->spares[self->spare_count++] = marker;
+    else
+        self->backend->marker_close(marker);
+    if (2 * self->first >= self->count) {
+        self->count -= self->first;
+        memmove(self->checkpoints, self->checkpoints + self->first,
+                self->count * sizeof *self->checkpoints);
+        self->first = 0;
+    }
+}
+
+static ferry_status query_checkpoint(fy_timeline *self, const fy_checkpoint *checkpoint,
+                                     fy_asker asker, bool *done)
+{
+    *done = fy_timeline_has_passed(self, checkpoint->ticket);
+    if (!*done)
+        FERRY_TRY(self->backend->marker_query(checkpoint->marker, asker, done));
+    if (*done)
+        fy_ticket_raise(&self->passed, checkpoint->ticket);
+    return FERRY_OK;
+}
+
+static ferry_status advance(fy_timeline *self, fy_asker asker)
+{
+    for (bool done = true; done && self->count > 0;) {
+        FERRY_TRY(query_checkpoint(self, &self->checkpoints[self->first], asker, &done));
+        if (done)
+            drop_oldest_checkpoint(self);
+    }
+    return FERRY_OK;
+}
+
+/* Finds out, if it can, whether all the work so far is over. */
+static bool catch_up(fy_timeline *self)
 {
     FY_QUIETLY();
-    pthread_mutex_lock(&self->lock);
-    if (!self->closed) {
-        /* A last ticket covers what other code has declared. Without that, a borrowed queue is left
-         * alone: if a host function held the last reference, its owner may have destroyed it. */
-        self->issued += self->declared;
-        fy_checkpoint *checkpoint;
-        if ((self->declared && record_running_checkpoint(self) != FERRY_OK) ||
-            fix_checkpoint(self, self->issued, &checkpoint) != FERRY_OK) {
-            (void)self->backend->queue_synchronize(self->queue);
-            pass(self, self->issued);
-        }
-        self->backend->queue_close(self->queue);
-        self->closed = true;
-    }
-    pthread_mutex_unlock(&self->lock);
+    uint64_t ticket = self->issued;
+    bool done;
+    if (advance(self, FY_FOR_CLEANUP) != FERRY_OK || self->count > 0 ||
+        fy_timeline_has_passed(self, ticket))
+        return fy_timeline_has_passed(self, ticket);
+    if (self->running.ticket >= ticket)
+        (void)query_checkpoint(self, &self->running, FY_FOR_CLEANUP, &done);
+    else if (!self->closed && !marks_all_work(self) && !fy_timeline_is_captured(self))
+        (void)query_queue(self, FY_FOR_CLEANUP, &done);
+    return fy_timeline_has_passed(self, ticket);
 }
 
 ferry_status fy_timeline_take_ticket(fy_timeline *self, uint64_t *ticket)
 {
-    if (!marks_all_work(self)) {
-        *ticket = ++self->issued;
+    *ticket = self->current;
+    fy_ticket_raise(&self->issued, *ticket);
+    if (!marks_all_work(self))
         return FERRY_OK;
-    }
     pthread_mutex_lock(&self->lock);
-    *ticket = ++self->issued;
-    ferry_status status = record_running_checkpoint(self);
+    ferry_status status = record_running(self);
     pthread_mutex_unlock(&self->lock);
     /* The work is queued by now, so the only other way to protect its operands is to wait. */
-    return status == FERRY_OK ? FERRY_OK : fy_timeline_synchronize(self);
+    return status == FERRY_OK ? FERRY_OK : fy_timeline_synchronize(self, FY_FOR_CLEANUP);
 }
 
 bool fy_timeline_take_late_ticket(fy_timeline *self, uint64_t *ticket)
 {
+    FY_QUIETLY();
     pthread_mutex_lock(&self->lock);
-    bool taken = self->closed;
-    if (!taken && self->kind != FY_QUEUE_PER_THREAD) {
-        self->issued++;
-        taken = record_running_checkpoint(self) == FERRY_OK;
+    /* A queue that ferry has closed takes no more work, but a borrowed one goes on unseen. */
+    bool taken = self->closed ? self->kind != FY_QUEUE_EXTERNAL : self->kind != FY_QUEUE_PER_THREAD;
+    if (taken && !self->closed) {
+        uint64_t current = self->current;
+        if (marks_all_work(self))
+            taken = !fy_timeline_is_captured(self) && record_running(self) == FERRY_OK;
+        if (taken)
+            fy_ticket_raise(&self->issued, current);
     }
     *ticket = self->issued;
     pthread_mutex_unlock(&self->lock);
@@ -231,9 +223,9 @@ void fy_timeline_watch(fy_timeline *self, uint64_t ticket)
 {
     FY_QUIETLY();
     pthread_mutex_lock(&self->lock);
-    fy_checkpoint *checkpoint;
-    if (!is_idle(self) && !(self->newest && self->newest->ticket >= ticket))
-        (void)fix_checkpoint(self, ticket, &checkpoint); /* or else the next wait will tell */
+    self->watched = FY_MAX(self->watched, ticket);
+    if (!catch_up(self))
+        (void)ensure_checkpoint(self, ticket); /* or else the next poll tries again */
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -242,120 +234,125 @@ void fy_timeline_poll(fy_timeline *self)
     FY_QUIETLY();
     if (pthread_mutex_trylock(&self->lock) != 0)
         return;
-    (void)advance(self);
+    (void)ensure_checkpoint(self, self->watched);
+    (void)advance(self, FY_FOR_CLEANUP);
     pthread_mutex_unlock(&self->lock);
 }
 
-/* It polls, since another thread may end the timeline meanwhile. Few calls wait this way. */
-ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket)
+bool fy_timeline_is_idle(fy_timeline *self)
 {
-    const long longest_pause = 500000;
+    if (fy_timeline_has_passed(self, self->issued))
+        return true;
+    if (pthread_mutex_trylock(&self->lock) != 0)
+        return false;
+    bool idle = catch_up(self);
+    pthread_mutex_unlock(&self->lock);
+    return idle;
+}
+
+/* It polls, since another thread may close the markers meanwhile. Few calls wait this way. */
+ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket, int64_t deadline)
+{
+    FY_UNCANCELLABLE();
+    const long longest_pause = 200000;
     for (long pause = 10000;; pause = FY_MIN(2 * pause, longest_pause)) {
         pthread_mutex_lock(&self->lock);
-        fy_checkpoint *checkpoint;
-        ferry_status status = fix_checkpoint(self, ticket, &checkpoint);
+        ferry_status status = ensure_checkpoint(self, ticket);
         if (status == FERRY_OK)
-            status = advance(self);
+            status = advance(self, FY_FOR_USER);
+        if (status != FERRY_OK && is_lost(self))
+            fy_ticket_raise(&self->passed, ticket);
         pthread_mutex_unlock(&self->lock);
-        if (status != FERRY_OK || fy_timeline_has_passed(self, ticket))
+        if (status != FERRY_OK || fy_timeline_has_passed(self, ticket) || fy_now() >= deadline)
             return status;
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
     }
 }
 
-bool fy_timeline_outwait(fy_timeline *self, uint64_t ticket)
+/* The oldest checkpoint behind a ticket that has one. */
+static fy_marker *find_marker(const fy_timeline *self, uint64_t ticket)
 {
-    FY_QUIETLY();
-    ferry_status status = fy_timeline_wait(self, ticket);
-    if (status != FERRY_OK)
-        status = fy_timeline_wait(self, ticket);
-    if (status == FERRY_MEMORY_ERROR)
-        return false;
-    pass(self, ticket); /* after two failures the device is dead, and its work with it */
-    return true;
+    size_t low = self->first, high = self->count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (self->checkpoints[middle].ticket < ticket)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return self->checkpoints[low].marker;
 }
 
 ferry_status fy_timeline_hold_back(fy_timeline *self, uint64_t ticket, fy_queue *queue)
 {
     pthread_mutex_lock(&self->lock);
-    fy_checkpoint *checkpoint;
-    ferry_status status = fix_checkpoint(self, ticket, &checkpoint);
-    if (checkpoint)
-        status = self->backend->queue_wait(queue, checkpoint->marker);
+    ferry_status status = advance(self, FY_FOR_CLEANUP);
+    if (status == FERRY_OK)
+        status = ensure_checkpoint(self, ticket);
+    if (status == FERRY_OK && !fy_timeline_has_passed(self, ticket))
+        status = self->backend->queue_wait(queue, find_marker(self, ticket));
     pthread_mutex_unlock(&self->lock);
     return status;
 }
 
-ferry_status fy_timeline_synchronize(fy_timeline *self)
+/* A borrowed queue is left alone: if a host function held the last reference, its owner may have
+ * destroyed it by now. */
+static void mark_the_end(fy_timeline *self)
 {
+    if (self->kind == FY_QUEUE_EXTERNAL)
+        return;
+    if (self->declared)
+        fy_ticket_raise(&self->issued, self->current);
     uint64_t ticket = self->issued;
-    ferry_status status = self->backend->queue_synchronize(self->queue);
-    if (status != FERRY_OK) {
-        /* If a second wait fails too, the device is dead, and its work with it. */
-        FY_QUIETLY();
-        (void)self->backend->queue_synchronize(self->queue);
+    if (has_checkpoint(self, ticket) || self->running.ticket >= ticket ||
+        fy_timeline_is_captured(self))
+        return;
+    if (record_running(self) != FERRY_OK) {
+        ferry_status ignored = fy_timeline_synchronize(self, FY_FOR_CLEANUP);
+        (void)ignored; /* then only a wait for the whole device will tell */
     }
-    pass(self, ticket);
-    return status;
 }
 
-ferry_status fy_timeline_query(fy_timeline *self, bool *done)
+static void close_queue(fy_timeline *self)
 {
-    uint64_t ticket = self->issued;
-    FERRY_TRY(self->backend->queue_query(self->queue, done));
-    if (*done)
-        pass(self, ticket);
-    return FERRY_OK;
+    self->backend->queue_close(self->queue);
+    self->closed = ++self->context->stamps;
 }
 
-bool fy_timelines_are_idle(ferry_context *context)
+void fy_timeline_close_queue(fy_timeline *self)
 {
     FY_QUIETLY();
-    bool idle = true;
-    pthread_mutex_lock(&fy_ledger);
-    for (fy_timeline *each = context->timelines; each && idle; each = each->next) {
-        if (fy_timeline_has_passed(each, each->issued))
-            continue;
-        idle = pthread_mutex_trylock(&each->lock) == 0;
-        if (!idle)
-            break;
-        if (catch_up(each, &idle) != FERRY_OK)
-            idle = true; /* nobody waits for a dead device */
-        pthread_mutex_unlock(&each->lock);
+    pthread_mutex_lock(&self->lock);
+    if (!self->closed) {
+        mark_the_end(self);
+        close_queue(self);
     }
-    pthread_mutex_unlock(&fy_ledger);
-    return idle;
+    pthread_mutex_unlock(&self->lock);
 }
 
-/* Finishes the timelines that are closed and idle, or if `ending` all, and unlinks them. */
-static void survey(ferry_context *context, bool ending)
+static void finish(fy_timeline *self)
 {
-    FY_QUIETLY();
-    pthread_mutex_lock(&fy_ledger);
-    context->timeline_credit = 0;
-    for (fy_timeline **link = &context->timelines, *timeline; (timeline = *link);) {
-        if ((ending ? pthread_mutex_lock : pthread_mutex_trylock)(&timeline->lock) == 0) {
-            if (ending || (is_idle(timeline) && timeline->closed))
-                finish(timeline);
-            pthread_mutex_unlock(&timeline->lock);
-        }
-        if (fy_timeline_is_finished(timeline)) {
-            *link = timeline->next;
-            ferry_release(timeline);
-        } else {
-            link = &timeline->next;
-            context->timeline_credit++;
-        }
-    }
-    pthread_mutex_unlock(&fy_ledger);
+    if (!self->closed)
+        close_queue(self);
+    if (self->shadow)
+        self->backend->queue_close(self->shadow);
+    if (self->running.marker)
+        self->backend->marker_close(self->running.marker);
+    while (self->count > self->first)
+        self->backend->marker_close(self->checkpoints[--self->count].marker);
+    while (self->spare_count > 0)
+        self->backend->marker_close(self->spares[--self->spare_count]);
+    free(self->checkpoints);
+    self->first = self->count = 0;
+    self->passed = UINT64_MAX;
 }
 
-void fy_timelines_prune(ferry_context *context)
+void fy_timeline_try_to_finish(fy_timeline *self, uint64_t drained)
 {
-    survey(context, false);
-}
-
-void fy_timelines_finish(ferry_context *context)
-{
-    survey(context, true);
+    bool ending = drained == UINT64_MAX;
+    if ((ending ? pthread_mutex_lock : pthread_mutex_trylock)(&self->lock) != 0)
+        return;
+    if (ending || (self->closed && (self->closed <= drained || catch_up(self))))
+        finish(self);
+    pthread_mutex_unlock(&self->lock);
 }

@@ -1,13 +1,40 @@
 #include "driver/order/work.h"
 
-#include "driver/context/current.h"
-#include "driver/order/timeline.h"
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "driver/order/retired.h"
 
 enum {
     CALLS_PER_SWEEP = 16 /* a sweep asks the driver, which costs a third of a launch */
 };
 
-ferry_status fy_work_begin(fy_work *work, ferry_context *context, ferry_stream *stream)
+static void destroy_stream(void *object)
+{
+    ferry_stream *self = object;
+    if (fy_driver_is_forked())
+        return;
+    if (self->timeline && self->timeline != self->context->default_timeline)
+        fy_timeline_close(self->timeline);
+    ferry_release(self->timeline);
+    ferry_release(self->context);
+    free(self);
+}
+
+const fy_class fy_stream_class = {"a stream", destroy_stream};
+
+static ferry_status find_queue(fy_work *work, ferry_context *context, const ferry_stream *stream)
+{
+    fy_timeline *timeline = stream ? stream->timeline : context->default_timeline;
+    if (!timeline)
+        FERRY_TRY(fy_timeline_of_this_thread(context, &timeline));
+    /* The legacy stream itself cannot be captured. */
+    bool captured = timeline->kind != FY_QUEUE_LEGACY && fy_timeline_is_captured(timeline);
+    *work = (fy_work){context, timeline, timeline->queue, captured};
+    return FERRY_OK;
+}
+
+ferry_status fy_work_begin_capturable(fy_work *work, ferry_context *context, ferry_stream *stream)
 {
     FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
     FERRY_TRY(fy_driver_enter());
@@ -15,59 +42,118 @@ ferry_status fy_work_begin(fy_work *work, ferry_context *context, ferry_stream *
         return FY_FAIL(FERRY_VALUE_ERROR,
                        "the stream belongs to device %d, but the work to device %d",
                        stream->context->device->id, context->device->id);
-
-    fy_timeline *timeline = stream ? stream->timeline : context->default_timeline;
-    if (!timeline)
-        FERRY_TRY(fy_current_timeline(context, &timeline));
-    *work = (fy_work){context, timeline, timeline->queue};
-
     static _Thread_local unsigned calls;
-    if (context->retired_count > 0 && ++calls % CALLS_PER_SWEEP == 0)
-        fy_resources_sweep(context);
-    return FERRY_OK;
+    if (context->sweepable > 0 && ++calls % CALLS_PER_SWEEP == 0)
+        fy_retired_sweep(context);
+    return find_queue(work, context, stream);
+}
+
+ferry_status fy_work_begin(fy_work *work, ferry_context *context, ferry_stream *stream)
+{
+    FERRY_TRY(fy_work_begin_capturable(work, context, stream));
+    return fy_work_refuse_capture(work, "this call");
+}
+
+ferry_status fy_work_refuse_capture(const fy_work *work, const char *what)
+{
+    if (!work->captured)
+        return FERRY_OK;
+    return FY_FAIL(FERRY_RUNTIME_ERROR,
+                   "%s cannot be captured, and other code is capturing the stream into a CUDA "
+                   "graph; only launches, device copies and fills can",
+                   what);
 }
 
 static ferry_status follow_allocation(const fy_work *work, const fy_resource *resource)
 {
-    if (resource->dead)
-        return FY_FAIL(FERRY_DEAD_MEMORY_ERROR, "the memory has been unpinned");
-    const fy_use *use = &resource->allocation;
-    if (!use->timeline || use->timeline == work->timeline ||
-        fy_timeline_has_passed(use->timeline, use->ticket))
+    fy_timeline *timeline = resource->allocated_on;
+    if (timeline == work->timeline || fy_timeline_has_passed(timeline, resource->allocated_at))
         return FERRY_OK;
-    return fy_timeline_hold_back(use->timeline, use->ticket, work->queue);
+    /* A graph cannot depend on work outside it. */
+    if (work->captured)
+        return fy_timeline_wait(timeline, resource->allocated_at, FY_NEVER);
+    return fy_timeline_hold_back(timeline, resource->allocated_at, work->queue);
 }
 
 ferry_status fy_work_admit(const fy_work *work, fy_resource *const *resources, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!resources[i])
+        fy_resource *resource = resources[i];
+        if (!resource)
             continue;
-        FERRY_TRY(follow_allocation(work, resources[i]));
-        if (resources[i]->admitted != work->timeline)
-            FERRY_TRY(fy_resource_admit(resources[i], work->timeline));
+        if (resource->dead)
+            return FY_FAIL(FERRY_DEAD_MEMORY_ERROR, "the memory has been unpinned");
+        if (resource->allocated_on)
+            FERRY_TRY(follow_allocation(work, resource));
+        if (!fy_resource_find_use(resource, work->timeline))
+            FERRY_TRY(fy_resource_admit(resource, work->timeline));
     }
     return FERRY_OK;
 }
 
+/* Keeps a producer from writing to its memory again while this work is using it. */
+static ferry_status hold_producer_back(const fy_work *work, uint64_t ticket,
+                                       const ferry_stream *stream)
+{
+    fy_work producer;
+    FERRY_TRY(find_queue(&producer, stream->context, stream));
+    if (producer.timeline == work->timeline || producer.captured)
+        return FERRY_OK;
+    return fy_timeline_hold_back(work->timeline, ticket, producer.queue);
+}
+
 ferry_status fy_work_queued(const fy_work *work, fy_resource *const *resources, size_t count)
 {
+    if (work->captured) {
+        for (size_t i = 0; i < count; i++)
+            if (resources[i])
+                resources[i]->exposed = true;
+        return FERRY_OK;
+    }
     uint64_t ticket;
     ferry_status status = fy_timeline_take_ticket(work->timeline, &ticket);
-    pthread_mutex_lock(&fy_ledger);
     for (size_t i = 0; i < count; i++) {
         fy_use *use = resources[i] ? fy_resource_find_use(resources[i], work->timeline) : NULL;
-        if (use && use->ticket < ticket)
-            use->ticket = ticket;
+        if (!use)
+            continue;
+        fy_ticket_raise(&use->ticket, ticket);
+        if (resources[i]->producer && status == FERRY_OK)
+            status = hold_producer_back(work, ticket, resources[i]->producer);
     }
-    pthread_mutex_unlock(&fy_ledger);
     return status;
 }
 
 ferry_status fy_work_wait(const fy_work *work)
 {
-    ferry_status status = fy_timeline_synchronize(work->timeline);
-    fy_resources_sweep(work->context);
+    FERRY_TRY(fy_work_refuse_capture(work, "a call that waits"));
+    ferry_status status = fy_timeline_synchronize(work->timeline, FY_FOR_USER);
+    fy_retired_sweep(work->context);
+    return status;
+}
+
+bool fy_work_settle(const fy_work *work)
+{
+    FY_QUIETLY();
+    return !work->captured && fy_timeline_synchronize(work->timeline, FY_FOR_CLEANUP) == FERRY_OK;
+}
+
+ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources, size_t count,
+                            bool wait, ferry_status status)
+{
+    if (status == FERRY_OK && !wait)
+        return fy_work_queued(work, resources, count);
+    if (status == FERRY_OK)
+        status = fy_work_wait(work);
+    if (status == FERRY_OK)
+        return FERRY_OK;
+
+    /* A part may be under way. A call that waits must not leave it running; if it has to, or if the
+     * call does not wait, the operands must outlive that part. */
+    FY_QUIETLY();
+    if (!wait || !fy_work_settle(work)) {
+        ferry_status ignored = fy_work_queued(work, resources, count);
+        (void)ignored;
+    }
     return status;
 }
 
@@ -83,4 +169,18 @@ ferry_status fy_work_follow(const fy_work *work, const fy_work *other)
         status = backend->queue_wait(work->queue, marker);
     backend->marker_close(marker);
     return status;
+}
+
+static ferry_status follow_use(fy_timeline *timeline, uint64_t ticket, void *state)
+{
+    const fy_work *work = state;
+    return timeline == work->timeline || fy_timeline_is_idle(timeline)
+               ? FERRY_OK
+               : fy_timeline_hold_back(timeline, ticket, work->queue);
+}
+
+ferry_status fy_work_follow_uses(const fy_work *work, fy_resource *resource)
+{
+    FERRY_TRY(fy_resource_visit_uses(resource, follow_use, (void *)work));
+    return fy_work_queued(work, NULL, 0);
 }

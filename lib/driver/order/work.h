@@ -4,8 +4,8 @@
  *     fy_work work;
  *     FERRY_TRY(fy_work_begin(&work, context, stream));
  *     FERRY_TRY(fy_work_admit(&work, resources, count));
- *     FERRY_TRY(context->backend->copy(work.queue, ...));
- *     return stream ? fy_work_queued(&work, resources, count) : fy_work_wait(&work);
+ *     ferry_status status = context->backend->copy(work.queue, ...);
+ *     return fy_finish_work(&work, resources, count, !stream, status);
  *
  * The caller holds the context, the stream and the resources throughout. There is nothing to undo.
  */
@@ -13,6 +13,7 @@
 #define FY_WORK_H
 
 #include "driver/order/resource.h"
+#include "driver/platform/platform.h"
 
 struct ferry_stream {
     fy_object object;
@@ -27,17 +28,20 @@ typedef struct fy_work {
     ferry_context *context;
     fy_timeline *timeline;
     fy_queue *queue;
+    bool captured; /* it goes into a graph that other code is capturing, and does not run now */
 } fy_work;
 
 /* Checks that the driver may be called and that `stream` is NULL or a stream of this context's
- * device, and finds the queue. It may run finalizers, so no lock may be held. */
+ * device, and finds the queue. It refuses a captured one. It may run finalizers. */
 FERRY_CHECKED ferry_status fy_work_begin(fy_work *work, ferry_context *context,
                                          ferry_stream *stream);
 
-/* The same for a call that has only a stream. The caller releases `*context`, even after a failure.
- */
-FERRY_CHECKED ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context,
-                                           fy_work *work);
+/* The same for work that other code may capture: a launch, or a copy or fill on the device. */
+FERRY_CHECKED ferry_status fy_work_begin_capturable(fy_work *work, ferry_context *context,
+                                                    ferry_stream *stream);
+
+/* Refuses captured work, which `what` describes, as in "a copy of pageable memory". */
+FERRY_CHECKED ferry_status fy_work_refuse_capture(const fy_work *work, const char *what);
 
 /* Before queueing: refuses dead memory, orders the queue after stream-ordered allocations, and
  * makes room for the tickets. NULL entries and repeats are fine, here and below. */
@@ -48,10 +52,20 @@ FERRY_CHECKED ferry_status fy_work_admit(const fy_work *work, fy_resource *const
 FERRY_CHECKED ferry_status fy_work_queued(const fy_work *work, fy_resource *const *resources,
                                           size_t count);
 
-/* Waits for all that is on the queue, in place of fy_work_queued(). It may run finalizers. */
+/* Waits for all that is on the queue, and reports a kernel's fault. It may run finalizers. */
 FERRY_CHECKED ferry_status fy_work_wait(const fy_work *work);
+
+/* The same after a failure, whose message it keeps. A kernel's fault is left for a later wait. */
+bool fy_work_settle(const fy_work *work);
+
+/* Ends work, of which `status` says whether all was queued: waits for it, or leaves tickets. */
+FERRY_CHECKED ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources,
+                                          size_t count, bool wait, ferry_status status);
 
 /* Makes the queue wait for what `other`, of any context, has queued so far. */
 FERRY_CHECKED ferry_status fy_work_follow(const fy_work *work, const fy_work *other);
+
+/* Makes it wait for every use of a resource on other streams. */
+FERRY_CHECKED ferry_status fy_work_follow_uses(const fy_work *work, fy_resource *resource);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include "driver/platform/platform.h"
 
-const fy_class fy_device_class = {.name = "a device"};
-
 ferry_status ferry_get_device_count(int *out)
 {
     FY_PUBLIC_CALL();

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/thread.h"
 
 enum {
     REASON_SIZE = 512
@@ -15,6 +16,8 @@ typedef enum startup_state {
     RUNNING,
     FAILED
 } startup_state;
+
+const fy_class fy_device_class = {.name = "a device"};
 
 fy_platform_state fy_platform;
 
@@ -113,6 +116,7 @@ static ferry_status start_default(void)
 /* Starts the named back end, or with NULL the default one, whose failure is remembered. */
 static ferry_status start_once(const char *name)
 {
+    FY_UNCANCELLABLE();
     static pthread_once_t watching = PTHREAD_ONCE_INIT;
     pthread_once(&watching, watch_forks);
 
@@ -190,7 +194,7 @@ const char *ferry_cuda_error(void)
 {
     if (!ferry_is_available())
         return ferry_backend_reason();
-    return fy_platform.backend == &fy_cpu_backend ? cuda_error : NULL;
+    return fy_platform.backend->is_cuda ? NULL : cuda_error;
 }
 
 ferry_status ferry_driver_get_version(int *major, int *minor)

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "driver/order/work.h"
+#include "driver/context/resolve.h"
+#include "driver/order/reclaim.h"
 
 struct ferry_event {
     fy_object object;
@@ -71,7 +72,8 @@ ferry_status ferry_event_synchronize(ferry_event *self)
     FY_REQUIRE_OBJECT(self, &event_class);
     FERRY_TRY(fy_driver_enter());
     ferry_status status = self->context->backend->marker_synchronize(self->marker);
-    fy_resources_sweep(self->context);
+    fy_retired_sweep(self->context);
+    fy_context_relieve(self->context);
     return status;
 }
 
@@ -81,7 +83,7 @@ ferry_status ferry_event_query(ferry_event *self, bool *done)
     FY_REQUIRE_OBJECT(self, &event_class);
     FY_REQUIRE(done);
     FERRY_TRY(fy_driver_enter());
-    return self->context->backend->marker_query(self->marker, done);
+    return self->context->backend->marker_query(self->marker, FY_FOR_USER, done);
 }
 
 static ferry_status check_timed(ferry_event *self, const char *which)

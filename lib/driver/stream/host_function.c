@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "driver/context/resolve.h"
 #include "driver/memory/memory.h"
 
 typedef struct host_call {

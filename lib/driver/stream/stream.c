@@ -1,10 +1,9 @@
 /* Streams: handles on timelines. */
 #include <ferry/stream.h>
 
-#include <stdlib.h>
-
-#include "driver/order/timeline.h"
-#include "driver/order/work.h"
+#include "driver/context/resolve.h"
+#include "driver/order/reclaim.h"
+#include "driver/stream/settle.h"
 
 /* CUDA's own handles for the default streams. */
 enum {
@@ -12,20 +11,6 @@ enum {
     LEGACY_HANDLE,
     PER_THREAD_HANDLE
 };
-
-static void destroy(void *object)
-{
-    ferry_stream *self = object;
-    if (fy_driver_is_forked())
-        return;
-    if (self->timeline && self->timeline != self->context->default_timeline)
-        fy_timeline_close(self->timeline);
-    ferry_release(self->timeline);
-    ferry_release(self->context);
-    free(self);
-}
-
-const fy_class fy_stream_class = {"a stream", destroy};
 
 static ferry_status create(ferry_context *context, fy_queue_kind kind, void *handle,
                            ferry_stream **out)
@@ -85,18 +70,16 @@ ferry_status ferry_per_thread_default_stream(ferry_context *context, ferry_strea
 
 void *ferry_stream_handle(const ferry_stream *self)
 {
-    return fy_object_is(self, &fy_stream_class) ? self->handle : NULL;
+    if (!fy_object_is(self, &fy_stream_class))
+        return NULL;
+    if (self->timeline && !self->timeline->lent)
+        self->timeline->lent = true;
+    return self->handle;
 }
 
 ferry_context *ferry_stream_context(const ferry_stream *self)
 {
     return fy_object_is(self, &fy_stream_class) ? self->context : NULL;
-}
-
-ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context, fy_work *work)
-{
-    FERRY_TRY(fy_context_resolve_with(NULL, stream, context));
-    return fy_work_begin(work, *context, stream);
 }
 
 ferry_status ferry_stream_synchronize(ferry_stream *stream)
@@ -105,7 +88,18 @@ ferry_status ferry_stream_synchronize(ferry_stream *stream)
     FERRY_AUTO ferry_context *context = NULL;
     fy_work work;
     FERRY_TRY(fy_stream_begin(stream, &context, &work));
-    return fy_work_wait(&work);
+    FERRY_TRY(fy_work_wait(&work));
+    fy_context_relieve(context);
+    return FERRY_OK;
+}
+
+void fy_stream_settle(ferry_stream *stream)
+{
+    FY_QUIETLY();
+    FERRY_AUTO ferry_context *context = NULL;
+    fy_work work;
+    if (fy_stream_begin(stream, &context, &work) == FERRY_OK)
+        (void)fy_work_settle(&work);
 }
 
 ferry_status ferry_stream_query(ferry_stream *stream, bool *done)
@@ -117,7 +111,7 @@ ferry_status ferry_stream_query(ferry_stream *stream, bool *done)
     FERRY_TRY(fy_stream_begin(stream, &context, &work));
     FERRY_TRY(fy_timeline_query(work.timeline, done));
     if (*done)
-        fy_resources_sweep(context);
+        fy_retired_sweep(context);
     return FERRY_OK;
 }
 
@@ -138,12 +132,9 @@ void ferry_stream_scope_end(ferry_stream_scope *scope)
 {
     if (!scope)
         return;
-    /* An earlier failure keeps its message. */
-    bool reports = scope->status && *scope->status == FERRY_OK;
-    FY_QUIETLY();
-    fy_call.quiet = !reports;
-    ferry_status status = ferry_stream_synchronize(scope->stream);
-    if (reports)
-        *scope->status = status;
+    if (scope->status && *scope->status == FERRY_OK)
+        *scope->status = ferry_stream_synchronize(scope->stream);
+    else
+        fy_stream_settle(scope->stream);
     ferry_clear(&scope->stream);
 }

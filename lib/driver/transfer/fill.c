@@ -19,6 +19,7 @@ static size_t period_of(const char *item, size_t size)
 static ferry_status broadcast_item(const fy_location *dst, const fy_plan *plan, const void *item,
                                    size_t size, const fy_work *work, bool wait)
 {
+    FERRY_TRY(fy_work_refuse_capture(work, "a fill with an item of more than 16 bytes"));
     FERRY_AUTO ferry_memory *pinned = NULL;
     FERRY_TRY(ferry_memhostalloc(work->context, size, 0, &pinned));
     memcpy(fy_memory_host(pinned), item, size);
@@ -54,7 +55,11 @@ static ferry_status fill(const fy_location *dst, const fy_plan *plan, const void
     if (context) {
         fy_work work;
         fy_resource *resource = fy_location_resource(dst);
-        FERRY_TRY(fy_work_begin(&work, context, stream));
+        FERRY_TRY(fy_work_begin_capturable(&work, context, stream));
+        if (dst->kind == FERRY_MEMORY_PAGEABLE || dst->kind == FERRY_MEMORY_PINNED)
+            FERRY_TRY(fy_work_refuse_capture(&work, "a fill of host memory"));
+        if (plan->rank > 0 || size > 1)
+            FERRY_TRY(fy_check_kernel_access(dst->memory));
         FERRY_TRY(fy_work_admit(&work, &resource, 1));
         bool on_host =
             dst->kind == FERRY_MEMORY_PAGEABLE ||

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driver/context/resolve.h"
 #include "driver/memory/block.h"
 #include "driver/memory/pool.h"
 
@@ -68,7 +69,9 @@ ferry_status ferry_get_ipc_handle(const ferry_memory *memory, ferry_ipc_handle *
 
 static ferry_status open_directly(const handle *self, ferry_context *context, ferry_memory **out)
 {
-    fy_block *block = fy_block_new(&fy_borrowed_block, &(fy_range){0});
+    fy_backlog *backlog = &context->backlogs[FY_SHAREABLE_BACKLOG];
+    fy_pool_throttle(context, FERRY_MEMORY_DEVICE, backlog);
+    fy_block *block = fy_block_new(&fy_imported_block, &(fy_range){0});
     if (!block)
         return FERRY_MEMORY_ERROR;
     ferry_status status = context->backend->import_range(context->native, self->key, &block->range);
@@ -76,6 +79,8 @@ static ferry_status open_directly(const handle *self, ferry_context *context, fe
         fy_block_free(block, NULL);
         return status;
     }
+    block->resource.backlog = backlog;
+    block->resource.weight = block->range.size;
     FERRY_AUTO ferry_memory *whole =
         fy_block_publish(block, context, FERRY_MEMORY_DEVICE, block->range.size);
     return ferry_memory_view(whole, self->offset, self->offset + self->size, out);

@@ -68,22 +68,3 @@ ferry_context *fy_choose_context(const fy_location *dst, const fy_location *src,
         return context;
     return dst->memory->block->context;
 }
-
-ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources, size_t count,
-                            bool wait, ferry_status status)
-{
-    if (status == FERRY_OK && !wait)
-        return fy_work_queued(work, resources, count);
-    if (status == FERRY_OK)
-        status = fy_work_wait(work);
-    if (status == FERRY_OK)
-        return FERRY_OK;
-
-    /* A part may be under way. It must not outlast a call that waits, nor else its operands. */
-    FY_QUIETLY();
-    if (!wait || fy_work_wait(work) != FERRY_OK) {
-        ferry_status ignored = fy_work_queued(work, resources, count);
-        (void)ignored;
-    }
-    return status;
-}

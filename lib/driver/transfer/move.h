@@ -53,10 +53,6 @@ static inline bool fy_location_is_write_combined(const fy_location *location)
            location->memory->block->range.flags & FERRY_HOST_WRITE_COMBINED;
 }
 
-/* Ends queued work, of which `status` says whether all was queued: waits, or leaves tickets. */
-FERRY_CHECKED ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources,
-                                          size_t count, bool wait, ferry_status status);
-
 int64_t fy_move_src_run(const fy_move *move);
 void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out);
 

@@ -1,6 +1,7 @@
 #include "driver/transfer/ring.h"
 
 #include "base/alloc.h"
+#include "base/thread.h"
 #include "driver/memory/memory.h"
 
 typedef struct staging {
@@ -87,7 +88,7 @@ static void close_staging(fy_attachment *attachment)
 
 static staging *staging_of(ferry_context *context)
 {
-    fy_attachment *existing = atomic_load(&context->staging);
+    fy_attachment *existing = atomic_load(&context->attachments[FY_STAGING_ATTACHMENT]);
     if (existing)
         return (staging *)existing;
     staging *self = fy_malloc(sizeof *self);
@@ -97,10 +98,26 @@ static staging *staging_of(ferry_context *context)
                       .context = context,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .returned = PTHREAD_COND_INITIALIZER};
-    if (atomic_compare_exchange_strong(&context->staging, &existing, &self->attachment))
+    if (atomic_compare_exchange_strong(&context->attachments[FY_STAGING_ATTACHMENT], &existing,
+                                       &self->attachment))
         return self;
     free(self);
     return (staging *)existing;
+}
+
+static ferry_status wait_for_queues(ferry_context *context, fy_ring *ring)
+{
+    ring->unsettled = true;
+    for (int i = 0; i < FY_RING_QUEUES; i++)
+        FERRY_TRY(context->backend->queue_synchronize(ring->queues[i], FY_FOR_CLEANUP));
+    ring->unsettled = false;
+    return FERRY_OK;
+}
+
+bool fy_ring_settle(ferry_context *context, fy_ring *ring)
+{
+    FY_QUIETLY();
+    return wait_for_queues(context, ring) == FERRY_OK;
 }
 
 ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
@@ -110,7 +127,7 @@ ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
         return FERRY_MEMORY_ERROR;
     pthread_mutex_lock(&self->lock);
     while (!self->idle && self->count == FY_RINGS)
-        pthread_cond_wait(&self->returned, &self->lock);
+        fy_condition_wait(&self->returned, &self->lock, FY_NEVER);
     fy_ring *ring = self->idle;
     if (ring)
         self->idle = ring->next;
@@ -118,9 +135,15 @@ ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
         self->count++;
     pthread_mutex_unlock(&self->lock);
 
-    ferry_status status = ring ? FERRY_OK : make_ring(context, &ring);
+    ferry_status status = FERRY_OK;
+    if (!ring)
+        status = make_ring(context, &ring);
+    else if (ring->unsettled)
+        status = wait_for_queues(context, ring);
     if (status == FERRY_OK)
         *out = ring;
+    else if (ring)
+        fy_ring_return(context, ring);
     else
         forget_ring(self);
     return status;
@@ -128,7 +151,7 @@ ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
 
 void fy_ring_return(ferry_context *context, fy_ring *ring)
 {
-    staging *self = (staging *)atomic_load(&context->staging);
+    staging *self = (staging *)atomic_load(&context->attachments[FY_STAGING_ATTACHMENT]);
     pthread_mutex_lock(&self->lock);
     ring->next = self->idle;
     self->idle = ring;

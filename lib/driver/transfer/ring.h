@@ -17,13 +17,18 @@ typedef struct fy_ring {
     fy_range twin; /* as much device memory, for a far end that is not dense; size 0 until then */
     fy_queue *queues[FY_RING_QUEUES]; /* non-blocking, so no stream of the user's can stall them */
     fy_marker *markers[FY_RING_MARKERS];
+    bool unsettled; /* its queues may still have the work of a transfer that failed */
     struct fy_ring *next;
 } fy_ring;
 
 /* Waits if all are in use. That ends, because a holder waits for nothing but its own queues. */
 FERRY_CHECKED ferry_status fy_ring_take(ferry_context *context, fy_ring **out);
 
-/* Its queues must be idle. */
+/* After a failure: waits for its queues. If that fails too, the far operand may still be in use,
+ * and the ring's next holder waits again. */
+bool fy_ring_settle(ferry_context *context, fy_ring *ring);
+
+/* Its queues are idle, or fy_ring_settle() has been called. */
 void fy_ring_return(ferry_context *context, fy_ring *ring);
 
 /* Gives the ring its twin, if need be. False if the device has no room for it. */

@@ -9,16 +9,6 @@ enum {
     BUS_RUN = 64              /* shorter runs waste most of each packet on the bus */
 };
 
-int64_t fy_move_src_run(const fy_move *move)
-{
-    return move->purpose == FY_TO_CAST ? fy_scalar_size(move->src_type) : move->plan.run;
-}
-
-void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out)
-{
-    fy_packing_make(out, &move->plan, move->purpose, fy_move_src_run(move), near_is_src);
-}
-
 static bool operands_overlap(const fy_move *move)
 {
     const fy_location *dst = &move->dst, *src = &move->src;
@@ -76,7 +66,11 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
 
     fy_work work;
     fy_resource *resources[] = {fy_location_resource(dst), fy_location_resource(src)};
-    FERRY_TRY(fy_work_begin(&work, context, stream));
+    FERRY_TRY(fy_work_begin_capturable(&work, context, stream));
+    if (is_host_memory(dst) || is_host_memory(src))
+        FERRY_TRY(fy_work_refuse_capture(&work, "a copy to or from the host"));
+    else if (!reaches(&work, dst) || !reaches(&work, src))
+        FERRY_TRY(fy_work_refuse_capture(&work, "a copy between devices"));
     FERRY_TRY(fy_work_admit(&work, resources, 2));
 
     bool pageable = dst->kind == FERRY_MEMORY_PAGEABLE || src->kind == FERRY_MEMORY_PAGEABLE;
@@ -84,6 +78,10 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
     if ((must_wait && suits_host(move)) || (pageable && overlaps)) {
         FERRY_TRY(fy_work_wait(&work));
         return fy_move_on_host(move, overlaps);
+    }
+    if (move->plan.rank > 0 || move->purpose != FY_TO_COPY || overlaps) {
+        FERRY_TRY(fy_check_kernel_access(dst->memory));
+        FERRY_TRY(fy_check_kernel_access(src->memory));
     }
     if (pageable)
         return fy_move_pageable(move, &work);

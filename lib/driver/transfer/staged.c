@@ -163,7 +163,7 @@ static ferry_status land_batch(pipeline *self)
         return FERRY_OK;
     int64_t index = self->batches_landed % FY_RING_MARKERS;
     bool done;
-    FERRY_TRY(self->backend->marker_query(self->ring->markers[index], &done));
+    FERRY_TRY(self->backend->marker_query(self->ring->markers[index], FY_FOR_USER, &done));
     if (done) {
         self->landed = self->batch_stops[index];
         self->batches_landed++;
@@ -223,7 +223,7 @@ static ferry_status run_single_piece(const pipeline *self)
     if (self->upload && !host_piece(self, 0, 0))
         return FERRY_OS_ERROR;
     FERRY_TRY(queue_batch(self, self->ring->queues[0], 0, 1));
-    FERRY_TRY(self->backend->queue_synchronize(self->ring->queues[0]));
+    FERRY_TRY(self->backend->queue_synchronize(self->ring->queues[0], FY_FOR_USER));
     if (!self->upload)
         host_piece(self, 0, 0);
     return FERRY_OK;
@@ -256,14 +256,6 @@ static ferry_status run_pieces(pipeline *self)
     return self->status;
 }
 
-/* After a failure, so that nothing still uses the ring or the far operand. */
-static void drain(const pipeline *self)
-{
-    FY_QUIETLY();
-    for (int i = 0; i < FY_RING_QUEUES; i++)
-        self->backend->queue_synchronize(self->ring->queues[i]);
-}
-
 static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is_src,
                           const fy_feed *feed)
 {
@@ -285,8 +277,8 @@ static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is
     if (!self.far_is_dense && !self.tuning.zero_copy)
         self.tuning.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
     ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);
-    if (status != FERRY_OK)
-        drain(&self);
+    if (status != FERRY_OK && !fy_ring_settle(work->context, self.ring))
+        fy_memory_expose(near_is_src ? move->dst.memory : move->src.memory);
     fy_ring_return(work->context, self.ring);
     return status;
 }
