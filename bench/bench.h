@@ -70,6 +70,11 @@ typedef struct row {
         bool at_most;
     } targets[ROW_ENTRIES];
     int target_count;
+    struct {
+        char name[16];
+        double mib;
+    } holdings[ROW_ENTRIES];
+    int holding_count;
 } row;
 
 /* Times the contenders by turns, for about `seconds` each, and enters them in the row. */
@@ -85,6 +90,9 @@ void report_close(void);
 row row_start(const char *id, size_t bytes, const char *title, ...)
     __attribute__((format(printf, 3, 4)));
 void row_enter(row *self, const char *name, timing time);
+
+/* Notes how much memory a contender held. */
+void row_hold(row *self, const char *name, double mib);
 
 /* ferry's speed over that of an entry, or of the fastest "peer". 0 if there is none. */
 double row_speedup(const row *self, const char *against);
@@ -127,6 +135,12 @@ void raw_upload(void *copy);
 void raw_download(void *copy);
 void raw_copy_on_device(void *copy);
 void raw_allocate(void *copy);
+
+/* A stream-ordered pool that keeps what is freed. `replace` frees a block, unless it is NULL, and
+ * allocates another, unless the size is 0. */
+void raw_pool_open(void);
+void raw_pool_replace(void **block, size_t size);
+void raw_pool_close(void);
 
 enum {
     LAUNCH_THREADS = 32 /* in the one block of a timed launch */
@@ -183,5 +197,6 @@ void bench_files(void);
 void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);
+void bench_traces(void);
 
 #endif

@@ -17,6 +17,10 @@
     X(cuMemcpyDtoH_v2, void *, const void *, size_t)                                      \
     X(cuMemcpyDtoDAsync_v2, void *, const void *, size_t, void *)                         \
     X(cuMemAllocAsync, void **, size_t, void *)                                           \
+    X(cuMemAllocFromPoolAsync, void **, size_t, void *, void *)                           \
+    X(cuMemPoolCreate, void **, const void *)                                             \
+    X(cuMemPoolDestroy, void *)                                                           \
+    X(cuMemPoolSetAttribute, void *, int, void *)                                         \
     X(cuMemFreeAsync, void *, void *)                                                     \
     X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       unsigned, void *, void **, void **)
@@ -29,7 +33,7 @@ static struct {
     DRIVER_CALLS(DECLARE)
 } driver;
 
-static void *context, *stream;
+static void *context, *stream, *pool;
 
 static void check(const char *name, int result)
 {
@@ -96,6 +100,32 @@ void raw_allocate(void *copy)
     raw_copy *self = copy;
     CALL(cuMemAllocAsync, &self->dst, self->size, stream);
     CALL(cuMemFreeAsync, self->dst, stream);
+}
+
+void raw_pool_open(void)
+{
+    enum {
+        RELEASE_THRESHOLD = 4
+    };
+    /* CUmemPoolProps: pinned memory, with no handles, on device 0. */
+    static const int properties[22] = {1, 0, 1, 0};
+    CALL(cuMemPoolCreate, &pool, properties);
+    CALL(cuMemPoolSetAttribute, pool, RELEASE_THRESHOLD, &(uint64_t){UINT64_MAX});
+}
+
+void raw_pool_replace(void **block, size_t size)
+{
+    if (*block)
+        CALL(cuMemFreeAsync, *block, stream);
+    *block = NULL;
+    if (size > 0)
+        CALL(cuMemAllocFromPoolAsync, block, size, pool, stream);
+}
+
+void raw_pool_close(void)
+{
+    CALL(cuStreamSynchronize, stream);
+    CALL(cuMemPoolDestroy, pool);
 }
 
 void raw_launch(void *kernel)

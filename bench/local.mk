@@ -16,11 +16,13 @@ bench_ferry_bench_SOURCES += bench/programs.c
 bench_ferry_bench_SOURCES += bench/report.c
 bench_ferry_bench_SOURCES += bench/sweep.c
 bench_ferry_bench_SOURCES += bench/timing.c
+bench_ferry_bench_SOURCES += bench/traces.c
 bench_ferry_bench_SOURCES += bench/transfers.h
 EXTRA_DIST += bench/kernels.ferry
 EXTRA_DIST += bench/kernels.py
 EXTRA_DIST += bench/peers.py
 EXTRA_DIST += bench/peers_files.py
+EXTRA_DIST += bench/peers_traces.py
 EXTRA_DIST += bench/report.py
 CLEANFILES += bench.json
 

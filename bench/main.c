@@ -94,6 +94,7 @@ int main(int argc, char **argv)
     if (on_gpu()) {
         bench_calls();
         bench_permutations();
+        bench_traces();
     }
     bench_files();
     peers_stop();

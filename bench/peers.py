@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 import peers_files
+import peers_traces
 from numpy.typing import NDArray
 
 BUFFER_BYTES = 257 << 20
@@ -230,6 +231,7 @@ class Peer:
             "allocate": self.allocate,
             "image": self.image,
             "launch": self.launch,
+            "trace": lambda request: peers_traces.run(self.module, request),
             "load": self.load,
             "save": self.save,
         }

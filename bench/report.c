@@ -95,6 +95,14 @@ void row_enter(row *self, const char *name, timing time)
     self->entries[self->entry_count++].time = time;
 }
 
+void row_hold(row *self, const char *name, double mib)
+{
+    if (self->holding_count == ROW_ENTRIES)
+        die("%s has too many holdings", self->id);
+    snprintf(self->holdings[self->holding_count].name, sizeof self->holdings->name, "%s", name);
+    self->holdings[self->holding_count++].mib = mib;
+}
+
 static double median_of(const row *self, const char *name)
 {
     for (int i = 0; i < self->entry_count; i++)
@@ -172,6 +180,10 @@ void row_save(const row *self)
         else
             fputs("null", json);
     }
+    fputs("}, \"mib\": {", json);
+    for (int i = 0; i < self->holding_count; i++)
+        fprintf(json, "%s\"%s\": %.5g", i ? ", " : "", self->holdings[i].name,
+                self->holdings[i].mib);
     fputs("}, \"targets\": [", json);
     for (int i = 0; i < self->target_count; i++) {
         fputs(i ? ", {" : "{", json);
@@ -205,6 +217,8 @@ void row_finish(const row *self)
     printf("\n%s: %s\n", self->id, self->title);
     for (int i = 0; i < self->entry_count; i++)
         print_entry(self->entries[i].name, self->entries[i].time, self->bytes);
+    for (int i = 0; i < self->holding_count; i++)
+        printf("    %-10s %12.0f MiB\n", self->holdings[i].name, self->holdings[i].mib);
     for (int i = 0; i < self->target_count; i++) {
         level kind = self->targets[i].level;
         targets_set[kind]++;
