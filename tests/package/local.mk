@@ -1,4 +1,5 @@
 check_scripts += tests/package/exports.sh
+check_scripts += tests/package/floors.sh
 check_scripts += tests/package/headers.sh
 check_scripts += tests/package/install.sh
 check_scripts += tests/package/labels.sh
