@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "layout/dtype/convert.h"
+#include "tests/layout/numbers.h"
 
 static int64_t below(uint64_t *state, int64_t limit)
 {
@@ -61,12 +62,27 @@ static void draw_layout(uint64_t *state, const strided_case *self, case_operand 
     }
 }
 
+/* In elements. A tile needs some bytes for each multiprocessor, and the largest tile many more. */
+static int64_t draw_size(uint64_t *state, const strided_case *self, int kernel, int number)
+{
+    const int64_t wider = (int64_t)FY_MAX(self->dst.item, self->src.item);
+    const bool varies = self->multiprocessors == 1 || number % 16 == 15;
+    if (kernel == FY_STRIDED_CAST_DENSE)
+        return 1 + below(state, 12000 / wider);
+    if (kernel == FY_STRIDED_CAST_TILE)
+        return ((self->dst.item == 1 ? 4096 : 2048) << (varies ? below(state, 3) : 0)) *
+               self->multiprocessors / wider;
+    if (kernel >= FY_STRIDED_TILE && kernel < FY_STRIDED_FILL)
+        return (2048 << (varies ? below(state, 6) : 0)) * self->multiprocessors / wider;
+    return 1 + below(state, 2000);
+}
+
 static strided_case draw_case(uint64_t *state, int kernel, int number, int multiprocessors)
 {
     static const size_t items[] = {1, 1, 2, 2, 3, 4, 4, 6, 8, 8, 12, 15, 16, 16};
-    strided_case self = {.purpose = kernel == FY_STRIDED_CAST   ? FY_TO_CAST
-                                    : kernel >= FY_STRIDED_FILL ? FY_TO_FILL
-                                                                : FY_TO_COPY};
+    strided_case self = {.purpose = kernel >= FY_STRIDED_CAST_WALK ? FY_TO_CAST
+                                    : kernel >= FY_STRIDED_FILL    ? FY_TO_FILL
+                                                                   : FY_TO_COPY};
     self.multiprocessors = multiprocessors;
     self.dst.item = self.src.item = items[below(state, FY_COUNT(items))];
     if (self.purpose == FY_TO_CAST) {
@@ -77,12 +93,7 @@ static strided_case draw_case(uint64_t *state, int kernel, int number, int multi
         self.dst.item = (size_t)fy_scalar_size(self.dst.type);
         self.src.item = (size_t)fy_scalar_size(self.src.type);
     }
-    bool tiled = kernel >= FY_STRIDED_TILE && kernel < FY_STRIDED_FILL;
-
-    /* A tile needs some bytes for each multiprocessor, and the largest tile needs many more. */
-    int64_t share = multiprocessors == 1 || number % 16 == 15 ? 2048 << below(state, 6) : 2048;
-    draw_shape(state, &self,
-               tiled ? share * multiprocessors / (int64_t)self.dst.item : 1 + below(state, 2000));
+    draw_shape(state, &self, draw_size(state, &self, kernel, number));
     draw_layout(state, &self, &self.dst);
     draw_layout(state, &self, &self.src);
     return self;
@@ -104,7 +115,8 @@ fy_strided_launch case_launch(const strided_case *self, uint64_t dst, uint64_t s
     else if (self->purpose == FY_TO_FILL)
         CK_OK(fy_strided_fill(dst, pattern, self->dst.item, &plan, &launch));
     else
-        CK_OK(fy_strided_cast(dst, self->dst.type, src, self->src.type, &plan, &launch));
+        CK_OK(fy_strided_cast(dst, self->dst.type, src, self->src.type, &plan,
+                              self->multiprocessors, &launch));
     return launch;
 }
 
@@ -125,17 +137,6 @@ static size_t offset_of(const strided_case *self, const case_operand *operand, i
     return (size_t)offset;
 }
 
-/* Of any magnitude but never a NaN, whose payload a cast need not keep. */
-static void draw_number(uint64_t *state, void *item, fy_scalar type)
-{
-    double parts[2];
-    for (size_t i = 0; i < FY_COUNT(parts); i++) {
-        int64_t whole = (int64_t)test_random(state) / (INT64_C(1) << below(state, 63));
-        parts[i] = (double)whole * 4 / (double)(1 << below(state, 24));
-    }
-    fy_convert(item, type, parts, FY_COMPLEX128);
-}
-
 static void work_out(uint64_t *state, strided_case *self)
 {
     self->src.bytes = random_bytes(state, self->src.size);
@@ -147,12 +148,12 @@ static void work_out(uint64_t *state, strided_case *self)
     for (int axis = 0; axis < self->rank; axis++)
         count *= self->shape[axis];
     for (int64_t i = 0; i < count && self->purpose == FY_TO_CAST; i++)
-        draw_number(state, self->src.bytes + offset_of(self, &self->src, i), self->src.type);
+        draw_hard_number(state, self->src.bytes + offset_of(self, &self->src, i), self->src.type);
     for (int64_t i = 0; i < count; i++) {
         unsigned char *to = self->expected + offset_of(self, &self->dst, i);
         const unsigned char *from = self->src.bytes + offset_of(self, &self->src, i);
         if (self->purpose == FY_TO_CAST)
-            fy_convert(to, self->dst.type, from, self->src.type);
+            cast_plainly(to, self->dst.type, from, self->src.type);
         else
             memcpy(to, from, self->dst.item);
     }
@@ -169,6 +170,15 @@ strided_case case_for_kernel(int kernel, int number, int multiprocessors)
         }
     }
     ck_abort_msg("no random layout reaches %s", fy_strided_names[kernel]);
+}
+
+const ferry_dtype *case_dtype(fy_scalar type)
+{
+    const ferry_dtype *numbers[FY_SCALAR_COUNT] = {
+        ferry_bool,     ferry_int8,    ferry_int16,   ferry_int32,     ferry_int64,
+        ferry_uint8,    ferry_uint16,  ferry_uint32,  ferry_uint64,    ferry_float16,
+        ferry_bfloat16, ferry_float32, ferry_float64, ferry_complex64, ferry_complex128};
+    return numbers[type];
 }
 
 void case_free(strided_case *self)

@@ -6,7 +6,9 @@
 #include "tests/support/harness.h"
 
 enum {
-    CASE_MAX_RANK = 14
+    CASE_MAX_RANK = 14,
+    CASE_PAIRS =
+        FY_SCALAR_COUNT * (FY_SCALAR_COUNT - 1) /* successive numbers that cast each pair */
 };
 
 /* The array fills its buffer from `lead` to the end. The buffer starts on a vector. */
@@ -30,6 +32,8 @@ typedef struct strided_case {
 /* A case for which this kernel is chosen. `number` picks among them, and a cast's two types. */
 strided_case case_for_kernel(int kernel, int number, int multiprocessors);
 void case_free(strided_case *self);
+
+const ferry_dtype *case_dtype(fy_scalar type);
 
 /* The launch for buffers at these addresses. */
 fy_strided_launch case_launch(const strided_case *self, uint64_t dst, uint64_t src);

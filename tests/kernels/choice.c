@@ -67,6 +67,32 @@ TEST_LOOP(the_layout_picks_the_kernel, FY_COUNT(choices))
     ck_assert_str_eq(fy_strided_names[launch.kernel], choices[_i].kernel);
 }
 
+/* From float32 to float16. */
+static const struct {
+    int64_t shape[2], dst_strides[2], src_strides[2];
+    uint64_t dst, src;
+    const char *kernel;
+} cast_choices[] = {
+    {{3, 1001}, {2002, 2}, {4004, 4}, 8, 16, "ferry_cast_dense"},    /* each on a group of four */
+    {{4000, 3000}, {6000, 2}, {12000, 4}, 4, 0, "ferry_cast_tile"},  /* the destination is not */
+    {{4000, 3000}, {6000, 2}, {12000, 4}, 0, 8, "ferry_cast_tile"},  /* the source is not */
+    {{4000, 3000}, {6000, 2}, {4, 16000}, 0, 0, "ferry_cast_tile"},  /* transposed */
+    {{4000, 3000}, {6000, 2}, {4, 16000}, 0, 2, "ferry_cast_walk"},  /* unaligned items */
+    {{4000, 3000}, {12000, 4}, {12000, 4}, 0, 0, "ferry_cast_walk"}, /* scattered */
+    {{40, 30}, {60, 2}, {4, 160}, 0, 0, "ferry_cast_walk"},          /* small */
+};
+
+TEST_LOOP(the_layout_picks_the_cast, FY_COUNT(cast_choices))
+{
+    fy_plan plan;
+    fy_strided_launch launch;
+    ck_assert(fy_plan_make(&plan, FY_TO_CAST, 2, cast_choices[_i].shape,
+                           cast_choices[_i].dst_strides, cast_choices[_i].src_strides, 2));
+    CK_OK(fy_strided_cast(cast_choices[_i].dst, FY_FLOAT16, cast_choices[_i].src, FY_FLOAT32, &plan,
+                          MULTIPROCESSORS, &launch));
+    ck_assert_str_eq(fy_strided_names[launch.kernel], cast_choices[_i].kernel);
+}
+
 TEST(aligned_rows_stay_aligned_when_they_are_cut)
 {
     fy_strided_launch launch =

@@ -37,7 +37,7 @@ TEST(each_kernel_stays_within_its_operands)
     for (int index = 0; index < FY_STRIDED_KERNELS; index++) {
         const fy_ptx_kernel *kernel;
         CK_OK(fy_ptx_find_kernel(program, fy_strided_names[index], &kernel));
-        int count = index == FY_STRIDED_CAST ? FY_SCALAR_COUNT * (FY_SCALAR_COUNT - 1) : 16;
+        int count = index >= FY_STRIDED_CAST_WALK ? CASE_PAIRS : 16;
         for (int number = 0; number < count; number++) {
             self = case_for_kernel(index, number, 1);
             fy_strided_launch launch =

@@ -6,12 +6,8 @@
 
 static const ferry_dtype *dtype_of(const strided_case *self, const case_operand *operand)
 {
-    const ferry_dtype *numbers[FY_SCALAR_COUNT] = {
-        ferry_bool,     ferry_int8,    ferry_int16,   ferry_int32,     ferry_int64,
-        ferry_uint8,    ferry_uint16,  ferry_uint32,  ferry_uint64,    ferry_float16,
-        ferry_bfloat16, ferry_float32, ferry_float64, ferry_complex64, ferry_complex128};
     if (self->purpose == FY_TO_CAST)
-        return numbers[operand->type];
+        return case_dtype(operand->type);
     char spec[32];
     ferry_dtype *dtype;
     snprintf(spec, sizeof spec, "S%zu", operand->item);
@@ -49,16 +45,16 @@ static void run_case(int kernel, int number)
     case_free(&self);
 }
 
-TEST_LOOP(random_copies_and_fills_write_exactly_the_selected_bytes, FY_STRIDED_CAST)
+TEST_LOOP(random_copies_and_fills_write_exactly_the_selected_bytes, FY_STRIDED_CAST_WALK)
 {
     for (int number = 0; number < (test_on_real_gpu() ? 32 : 8); number++)
         run_case(_i, number);
 }
 
-TEST(every_pair_of_types_is_cast_as_on_the_host)
+TEST_LOOP(every_pair_of_types_is_cast_as_on_the_host, FY_STRIDED_KERNELS - FY_STRIDED_CAST_WALK)
 {
-    for (int number = 0; number < FY_SCALAR_COUNT * (FY_SCALAR_COUNT - 1); number++)
-        run_case(FY_STRIDED_CAST, number);
+    for (int number = 0; number < CASE_PAIRS; number++)
+        run_case(FY_STRIDED_CAST_WALK + _i, number);
 }
 
 enum {

@@ -86,6 +86,7 @@ ferry_status fy_cuda_convert(fy_queue *queue, fy_address dst, fy_scalar dst_type
                              fy_scalar src_type, const fy_plan *plan)
 {
     fy_strided_launch launch;
-    FERRY_TRY(fy_strided_cast(dst, dst_type, src, src_type, plan, &launch));
+    int multiprocessors = fy_cuda_queue_of(queue)->native->kernels->multiprocessors;
+    FERRY_TRY(fy_strided_cast(dst, dst_type, src, src_type, plan, multiprocessors, &launch));
     return run(queue, &launch);
 }

@@ -49,7 +49,7 @@ void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, 
 {
     box->dst = dst + (uint64_t)plan->dst_offset;
     box->src = src + (uint64_t)plan->src_offset;
-    box->unit = unit;
+    box->dst_unit = box->src_unit = unit;
     box->rank = 0;
     if (run > unit)
         append_axis(box, fy_divide_up(run, unit), unit, unit);

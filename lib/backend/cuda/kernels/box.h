@@ -15,8 +15,8 @@ typedef struct fy_box_axis {
 } fy_box_axis;
 
 typedef struct fy_box {
-    uint64_t dst, src; /* of the first unit */
-    int64_t unit;      /* bytes */
+    uint64_t dst, src;          /* of the first unit */
+    int64_t dst_unit, src_unit; /* bytes; they differ only in a cast */
     int rank;
     fy_box_axis axes[FY_BOX_MAX_RANK]; /* by rising dst_stride */
     int by_dst[FY_BOX_MAX_RANK];       /* indices of the axes */
@@ -46,7 +46,7 @@ void fy_box_start(fy_box *box, uint64_t dst, uint64_t src, const fy_plan *plan, 
                   int64_t run);
 
 /* Shapes the box to hold at most `volume` units, in rows that are long on both sides: about
- * `favor` times as long in the destination as in the source. */
+ * `favor` times as many units in the destination as in the source. */
 void fy_box_shape(fy_box *box, int64_t volume, int64_t favor);
 
 /* The longest side, up to `limit`, that covers `extent` with little overlap. Where it costs little,

@@ -19,17 +19,17 @@ enum {
 
 const char *const fy_strided_names[FY_STRIDED_KERNELS] = {
     FAMILY("ferry_walk"), FAMILY("ferry_tile"), FAMILY("ferry_fill"), "ferry_fill_ragged",
-    "ferry_cast"};
+    "ferry_cast_walk",    "ferry_cast_tile",    "ferry_cast_dense"};
 
 static int member(int family, int64_t unit)
 {
     return family + __builtin_ctzll((uint64_t)unit);
 }
 
-static void set_launch(fy_strided_launch *out, int kernel, fy_nest boxes, int64_t shared_bytes)
+static void set_launch(fy_strided_launch *out, int kernel, uint32_t blocks, int64_t shared_bytes)
 {
     out->kernel = kernel;
-    out->grid = boxes.turns;
+    out->grid = blocks;
     out->block = FY_BLOCK_THREADS;
     out->shared_bytes = (unsigned)shared_bytes;
 }
@@ -47,14 +47,14 @@ static ferry_status choose_walk(fy_box *box, int kernel, fy_walk *walk, fy_strid
         const fy_box_axis *axis = &box->axes[i];
         fy_nest_add(&walk->units, &list, axis->side, 1, axis->dst_stride, axis->src_stride);
     }
-    set_launch(out, kernel, walk->boxes, 0);
+    set_launch(out, kernel, walk->boxes.turns, 0);
     return FERRY_OK;
 }
 
-/* The bytes of the largest tile worth trying, or 0. */
-static int64_t largest_tile(const fy_plan *plan, int multiprocessors)
+/* The bytes of the largest tile worth trying, out of this many in all, or 0. */
+static int64_t largest_tile(int64_t bytes, int multiprocessors)
 {
-    int64_t share = fy_plan_bytes(plan) / multiprocessors, tile = MAX_TILE;
+    int64_t share = bytes / multiprocessors, tile = MAX_TILE;
     while (tile > MIN_TILE && tile * TILES_PER_MULTIPROCESSOR > share)
         tile /= 2;
     return share < MIN_TILE ? 0 : tile;
@@ -67,29 +67,56 @@ static bool shares_sectors(const fy_tiling *tiling)
            tiling->out.row_bytes < LONG_ROW;
 }
 
-/* Sets `*out` and returns true if there is a tile of about this size. Its rows are equally long on
- * both sides, unless the destination's have to be longer: then it may also be larger by half. */
-static bool choose_tile(fy_box *box, int64_t bytes, fy_strided_launch *out)
+/* Such a cast writes so little that a tile needs twice the items for its rows to be long. */
+static bool narrows_to_bytes(const fy_box *box)
+{
+    return box->dst_unit == 1 && box->src_unit > 1;
+}
+
+/* The bytes that a unit counts for in the size of a tile. */
+static int64_t unit_weight(const fy_box *box)
+{
+    return narrows_to_bytes(box) ? box->src_unit / 2 : FY_MAX(box->dst_unit, box->src_unit);
+}
+
+/* Sets `*out` to a tile of about this size and returns its shared memory, or 0 if there is none.
+ * Its rows have as many units on both sides, unless the destination's have to be longer: then it
+ * may also be larger by half. */
+static int64_t shape_tile(fy_box *box, int64_t bytes, fy_tiling *out)
 {
     static const struct {
         int64_t halves, favor;
     } shapes[] = {{2, 1}, {2, 2}, {3, 1}, {3, 2}, {3, 4}};
 
-    uint32_t longest = 0;
+    int64_t chosen = 0;
     for (size_t i = 0; i < FY_COUNT(shapes); i++) {
         fy_tiling tiling;
-        fy_box_shape(box, bytes * shapes[i].halves / 2 / box->unit, shapes[i].favor);
+        fy_box_shape(box, bytes * shapes[i].halves / 2 / unit_weight(box), shapes[i].favor);
         int64_t shared_bytes = fy_tile_box(box, &tiling);
-        if (shared_bytes > 0 && shared_bytes <= MAX_SHARED * shapes[i].halves / 2 &&
-            tiling.out.row_bytes > longest) {
-            longest = tiling.out.row_bytes;
-            out->parameters.tiling = tiling;
-            set_launch(out, member(FY_STRIDED_TILE, box->unit), tiling.tiles, shared_bytes);
+        int64_t room = MAX_SHARED * (narrows_to_bytes(box) ? 3 : shapes[i].halves) / 2;
+        if (shared_bytes > 0 && shared_bytes <= room &&
+            (!chosen || tiling.out.row_bytes > out->out.row_bytes)) {
+            chosen = shared_bytes;
+            *out = tiling;
         }
-        if (longest == 0 || !shares_sectors(&out->parameters.tiling))
+        if (!chosen || !shares_sectors(out))
             break;
     }
-    return longest > 0;
+    return chosen;
+}
+
+static bool choose_tile(fy_box *box, const fy_plan *plan, int multiprocessors, int kernel,
+                        fy_tiling *tiling, fy_strided_launch *out)
+{
+    int64_t total = fy_plan_bytes(plan) / box->dst_unit * unit_weight(box);
+    for (int64_t bytes = largest_tile(total, multiprocessors); bytes >= MIN_TILE; bytes /= 2) {
+        int64_t shared_bytes = shape_tile(box, bytes, tiling);
+        if (shared_bytes > 0) {
+            set_launch(out, kernel, tiling->tiles.turns, shared_bytes);
+            return true;
+        }
+    }
+    return false;
 }
 
 ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, int multiprocessors,
@@ -98,9 +125,9 @@ ferry_status fy_strided_copy(uint64_t dst, uint64_t src, const fy_plan *plan, in
     fy_box box;
     int64_t unit = fy_widest_unit(dst, src, plan);
     fy_box_start(&box, dst, src, plan, unit, plan->run);
-    for (int64_t bytes = largest_tile(plan, multiprocessors); bytes >= MIN_TILE; bytes /= 2)
-        if (choose_tile(&box, bytes, out))
-            return FERRY_OK;
+    if (choose_tile(&box, plan, multiprocessors, member(FY_STRIDED_TILE, unit),
+                    &out->parameters.tiling, out))
+        return FERRY_OK;
     return choose_walk(&box, member(FY_STRIDED_WALK, unit), &out->parameters.walk, out);
 }
 
@@ -126,25 +153,52 @@ ferry_status fy_strided_fill(uint64_t dst, const void *pattern, size_t pattern_s
     return choose_walk(&box, FY_STRIDED_FILL_RAGGED, &fill->walk, out);
 }
 
-static fy_cast_operand cast_operand(fy_scalar type, uint64_t address_bits)
+/* Sets `*out` and returns true if the box is one run on each side, and both start on a group. */
+static bool choose_dense_cast(const fy_box *box, fy_cast_types types, fy_strided_launch *out)
 {
-    uint64_t size = (uint64_t)fy_scalar_size(type);
-    return (fy_cast_operand){(uint8_t)type, (uint8_t)size, address_bits % size == 0};
+    const fy_box_axis *axis = &box->axes[0];
+    int64_t count = FY_VECTOR / FY_MAX(box->dst_unit, box->src_unit);
+    if (box->rank != 1 || axis->dst_stride != box->dst_unit || axis->src_stride != box->src_unit ||
+        box->dst % (uint64_t)(count * box->dst_unit) != 0 ||
+        box->src % (uint64_t)(count * box->src_unit) != 0)
+        return false;
+    int64_t blocks = fy_divide_up(axis->extent, count * FY_BLOCK_THREADS);
+    if (blocks > INT32_MAX)
+        return false;
+    out->parameters.dense_cast = (fy_dense_cast){types, (uint32_t)(axis->extent % count), box->dst,
+                                                 box->src, (uint64_t)(axis->extent / count)};
+    set_launch(out, FY_STRIDED_CAST_DENSE, (uint32_t)blocks, 0);
+    return true;
 }
 
 ferry_status fy_strided_cast(uint64_t dst, fy_scalar dst_type, uint64_t src, fy_scalar src_type,
-                             const fy_plan *plan, fy_strided_launch *out)
+                             const fy_plan *plan, int multiprocessors, fy_strided_launch *out)
 {
-    fy_cast *cast = &out->parameters.cast;
+    const fy_cast_types types = {(uint8_t)dst_type, (uint8_t)src_type,
+                                 (uint8_t)fy_scalar_size(dst_type),
+                                 (uint8_t)fy_scalar_size(src_type)};
     fy_box box;
     fy_box_start(&box, dst, src, plan, plan->run, plan->run);
+    box.src_unit = types.from_size;
+    if (choose_dense_cast(&box, types, out))
+        return FERRY_OK;
 
     uint64_t dst_bits = box.dst, src_bits = box.src;
     for (int i = 0; i < box.rank; i++) {
         dst_bits |= (uint64_t)box.axes[i].dst_stride;
         src_bits |= (uint64_t)box.axes[i].src_stride;
     }
-    cast->dst = cast_operand(dst_type, dst_bits);
-    cast->src = cast_operand(src_type, src_bits);
-    return choose_walk(&box, FY_STRIDED_CAST, &cast->walk, out);
+    bool dst_aligned = dst_bits % types.to_size == 0, src_aligned = src_bits % types.from_size == 0;
+
+    fy_tiled_cast *tiled = &out->parameters.tiled_cast;
+    tiled->types = types;
+    if (dst_aligned && src_aligned &&
+        choose_tile(&box, plan, multiprocessors, FY_STRIDED_CAST_TILE, &tiled->tiling, out))
+        return FERRY_OK;
+
+    fy_walked_cast *walked = &out->parameters.walked_cast;
+    walked->types = types;
+    walked->dst_aligned = dst_aligned;
+    walked->src_aligned = src_aligned;
+    return choose_walk(&box, FY_STRIDED_CAST_WALK, &walked->walk, out);
 }

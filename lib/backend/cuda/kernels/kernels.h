@@ -16,7 +16,9 @@ enum {
     FY_STRIDED_TILE = FY_STRIDED_WALK + FY_STRIDED_UNITS,
     FY_STRIDED_FILL = FY_STRIDED_TILE + FY_STRIDED_UNITS,
     FY_STRIDED_FILL_RAGGED = FY_STRIDED_FILL + FY_STRIDED_UNITS,
-    FY_STRIDED_CAST,
+    FY_STRIDED_CAST_WALK,
+    FY_STRIDED_CAST_TILE,
+    FY_STRIDED_CAST_DENSE,
     FY_STRIDED_KERNELS
 };
 
@@ -34,7 +36,9 @@ typedef struct fy_strided_launch {
         fy_walk walk;
         fy_tiling tiling;
         fy_fill fill;
-        fy_cast cast;
+        fy_walked_cast walked_cast;
+        fy_tiled_cast tiled_cast;
+        fy_dense_cast dense_cast;
     } parameters;
 } fy_strided_launch;
 
@@ -48,6 +52,6 @@ FERRY_CHECKED ferry_status fy_strided_fill(uint64_t dst, const void *pattern, si
                                            const fy_plan *plan, fy_strided_launch *out);
 FERRY_CHECKED ferry_status fy_strided_cast(uint64_t dst, fy_scalar dst_type, uint64_t src,
                                            fy_scalar src_type, const fy_plan *plan,
-                                           fy_strided_launch *out);
+                                           int multiprocessors, fy_strided_launch *out);
 
 #endif

@@ -58,16 +58,24 @@ typedef struct fy_fill {
     fy_walk walk;
 } __attribute__((aligned(FY_VECTOR))) fy_fill;
 
-typedef struct fy_cast_operand {
-    uint8_t type; /* a fy_scalar */
-    uint8_t size;
-    uint8_t aligned; /* to its size, in every element */
-} fy_cast_operand;
+typedef struct fy_cast_types {
+    uint8_t to, from; /* each a fy_scalar */
+    uint8_t to_size, from_size;
+} fy_cast_types;
 
-typedef struct fy_cast {
-    fy_cast_operand dst, src;
+typedef struct fy_walked_cast {
+    fy_cast_types types;
+    uint8_t dst_aligned, src_aligned; /* to the item's size, in every element */
     fy_walk walk;
-} fy_cast;
+} fy_walked_cast;
+
+/* A group is as many items as fill a vector on the wider side. Both sides start on a whole one. */
+typedef struct fy_dense_cast {
+    fy_cast_types types;
+    uint32_t rest; /* items after the last whole group */
+    uint64_t dst, src;
+    uint64_t groups;
+} fy_dense_cast;
 
 /* Where a row of a tile starts. A block keeps one for each, in shared memory. */
 typedef struct fy_tile_row {
@@ -84,7 +92,8 @@ typedef struct fy_tile_side {
 } fy_tile_side;
 
 /*
- * A tile is a box that is staged in shared memory, so that both sides move whole vectors.
+ * A tile is a box that is staged in shared memory, so that both sides move whole vectors. In a cast
+ * the destination's "vector" is a group of items, which is shorter if the cast narrows them.
  *
  * A sector that two blocks each write a part of costs far more than a whole one. So where the
  * destination rows of successive tiles would meet inside a sector, the tiles overlap by a seam that
@@ -104,5 +113,10 @@ typedef struct fy_tiling {
     uint32_t swizzle_shift, swizzle_mask;
     fy_loop loops[FY_TILE_LOOPS];
 } fy_tiling;
+
+typedef struct fy_tiled_cast {
+    fy_cast_types types;
+    fy_tiling tiling;
+} fy_tiled_cast;
 
 #endif

@@ -1,7 +1,8 @@
 /* The entry points that fy_strided_names lists. */
-#include "backend/cuda/kernels/cast.cuh"
+#include "backend/cuda/kernels/dense_cast.cuh"
 #include "backend/cuda/kernels/tile.cuh"
 #include "backend/cuda/kernels/walk.cuh"
+#include "backend/cuda/kernels/walked_cast.cuh"
 
 #define KERNEL(name, Parameters, body)                             \
     extern "C" __global__ void __launch_bounds__(FY_BLOCK_THREADS) \
@@ -21,4 +22,6 @@ FAMILY(ferry_walk, fy_walk, copy_box)
 FAMILY(ferry_tile, fy_tiling, copy_tile)
 FAMILY(ferry_fill, fy_fill, fill_box)
 KERNEL(ferry_fill_ragged, fy_fill, fill_ragged_box)
-KERNEL(ferry_cast, fy_cast, cast_box)
+KERNEL(ferry_cast_walk, fy_walked_cast, cast_box)
+KERNEL(ferry_cast_tile, fy_tiled_cast, cast_tile)
+KERNEL(ferry_cast_dense, fy_dense_cast, cast_dense)

@@ -11,12 +11,12 @@
 #include "base/arithmetic.h"
 
 enum {
-    MAX_GAP = 16,     /* bytes between units of a source row that are read along with them */
-    MIN_SRC_ROW = 16, /* bytes */
-    MIN_DST_ROW = 32, /* bytes; so a row has a whole vector wherever it starts */
-    MAX_TABLED_ROW = FY_TILE_ROW_VECTORS * FY_VECTOR,
-    SEAM_PART = 4, /* a seam adds at most this part to a tile */
-    BANK_BITS = 7, /* of an address in shared memory, those that choose its bank */
+    MAX_GAP = 16,          /* bytes between units of a source row that are read along with them */
+    MIN_SRC_ROW = 16,      /* bytes */
+    MIN_DST_ROW = 32,      /* bytes; so a row has a whole vector wherever it starts */
+    MAX_SEAMED_ROW = 1024, /* bytes; beside more, a shared sector matters little */
+    SEAM_PART = 4,         /* a seam adds at most this part to a tile */
+    BANK_BITS = 7,         /* of an address in shared memory, those that choose its bank */
     VECTOR_BITS = 4
 };
 
@@ -25,10 +25,22 @@ typedef struct stage {
     int64_t bytes;
 } stage;
 
+/* How many units a thread gathers and stores at once. */
+static int64_t units_in_vector(const fy_box *box)
+{
+    return FY_VECTOR / FY_MAX(box->dst_unit, box->src_unit);
+}
+
+/* In bytes of the destination. */
+static int64_t longest_tabled_row(const fy_box *box)
+{
+    return FY_TILE_ROW_VECTORS * units_in_vector(box) * box->dst_unit;
+}
+
 static void find_source_span(const fy_box *box, fy_tiling *tiling)
 {
     tiling->src_begin = box->src;
-    tiling->src_end = box->src + (uint64_t)box->unit;
+    tiling->src_end = box->src + (uint64_t)box->src_unit;
     for (int i = 0; i < box->rank; i++) {
         int64_t reach = (box->axes[i].extent - 1) * box->axes[i].src_stride;
         *(reach < 0 ? &tiling->src_begin : &tiling->src_end) += (uint64_t)reach;
@@ -50,7 +62,7 @@ static bool add_seam(fy_box *box)
     int cut = fy_first_cut(box, box->by_dst);
     if (cut < 0)
         return false;
-    int64_t dense = box->unit; /* the bytes of a row for each step along the cut */
+    int64_t dense = box->dst_unit; /* the bytes of a row for each step along the cut */
     for (int i = 0; i <= cut; i++) {
         if (box->axes[i].dst_stride != dense)
             return false;
@@ -64,7 +76,7 @@ static bool add_seam(fy_box *box)
     int64_t seam = fy_divide_up(FY_SECTOR - fy_alignment_of(bits, FY_SECTOR), dense);
     int64_t side = axis->side + seam;
     if (seam == 0 || seam * SEAM_PART > axis->side || side >= axis->extent ||
-        side * dense > MAX_TABLED_ROW)
+        side * dense > (cut == 0 ? MAX_SEAMED_ROW : longest_tabled_row(box)))
         return false;
     axis->side = side;
     axis->seam = seam;
@@ -74,7 +86,7 @@ static bool add_seam(fy_box *box)
 static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *tiling, stage *staged)
 {
     bool in_row[FY_BOX_MAX_RANK] = {false};
-    int64_t row = box->unit, origin = 0;
+    int64_t row = box->src_unit, origin = 0;
     for (int place = 0; place < box->rank; place++) {
         int i = box->by_src[place];
         int64_t stride = box->axes[i].src_stride, steps = box->axes[i].side - 1;
@@ -101,7 +113,7 @@ static bool lay_out_source(const fy_box *box, fy_loop_list *list, fy_tiling *til
     tiling->in.rows = fy_nest_open(list);
 
     /* No swizzle suits vectors that each span several axes, so their rows are spread over banks. */
-    bool spread = box->axes[0].side * box->unit < FY_VECTOR;
+    bool spread = box->axes[0].side < units_in_vector(box);
     int64_t covered = row;
     for (int i = 0; i < box->rank; i++) {
         const fy_box_axis *axis = &box->axes[i];
@@ -124,13 +136,14 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
                                 fy_tiling *tiling)
 {
     int64_t pieces[FY_BOX_MAX_RANK]; /* of each side, what one row holds */
-    int64_t row = box->unit;
+    int64_t row = box->dst_unit;
     uint64_t bits = box->dst;
     bool whole = true; /* the row holds all of each axis so far */
     tiling->units = fy_nest_open(list);
     for (int i = 0; i < box->rank; i++) {
         const fy_box_axis *axis = &box->axes[i];
-        int64_t stride = axis->dst_stride, room = i == 0 ? axis->side : MAX_TABLED_ROW / row;
+        int64_t stride = axis->dst_stride,
+                room = i == 0 ? axis->side : longest_tabled_row(box) / row;
         bool along = whole && stride == row && room > 0;
         pieces[i] = along ? fy_even_side(axis->side, room, (uint64_t)stride) : 1;
         whole = along && pieces[i] == axis->extent;
@@ -143,11 +156,12 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
     if (row < MIN_DST_ROW)
         return false;
 
+    int64_t vector = units_in_vector(box) * box->dst_unit;
     tiling->dst = box->dst;
     tiling->alignment = (uint32_t)fy_alignment_of(bits | (uint64_t)row, FY_SECTOR);
     tiling->out.row_bytes = (uint32_t)row;
-    tiling->out.vectors = fy_divisor_of(row / FY_VECTOR);
-    tiling->seamed_vectors = fy_divisor_of(row / FY_SECTOR * (FY_SECTOR / FY_VECTOR));
+    tiling->out.vectors = fy_divisor_of(row / vector);
+    tiling->seamed_vectors = fy_divisor_of(row / FY_SECTOR * (FY_SECTOR / vector));
 
     /* In the source's order, since a warp's rows then lie in different banks. */
     tiling->out.rows = fy_nest_open(list);
@@ -167,9 +181,9 @@ static bool lay_out_destination(const fy_box *box, const stage *staged, fy_loop_
  */
 static void choose_swizzle(const fy_box *box, fy_tiling *tiling)
 {
-    int64_t distance = tiling->loops[tiling->units.begin].from_stride * (FY_VECTOR / box->unit);
+    int64_t distance = tiling->loops[tiling->units.begin].from_stride * units_in_vector(box);
     int lowest = distance ? __builtin_ctzll((uint64_t)distance) : VECTOR_BITS;
-    int constant_bits = FY_MIN(lowest, BANK_BITS) - VECTOR_BITS;
+    int constant_bits = FY_MAX(FY_MIN(lowest, BANK_BITS) - VECTOR_BITS, 0);
     tiling->swizzle_shift = (uint32_t)(FY_MAX(lowest, BANK_BITS) - VECTOR_BITS);
     tiling->swizzle_mask = ((1U << constant_bits) - 1) << VECTOR_BITS;
 }
@@ -194,7 +208,7 @@ int64_t fy_tile_box(fy_box *box, fy_tiling *tiling)
     end += tiling->out.rows.turns * (int64_t)sizeof(fy_tile_row);
     tiling->table = 0;
     if (tiling->units.end - tiling->units.begin > 1) {
-        int64_t lines = 2 * (FY_VECTOR / box->unit) - 1;
+        int64_t lines = 2 * units_in_vector(box) - 1;
         tiling->table = (uint32_t)end;
         end += lines * FY_TILE_TABLE_PITCH * (int64_t)sizeof(uint16_t);
     }
