@@ -1,201 +1,200 @@
-/* Casts on the host. A batch is widened and then narrowed, which takes a loop for each type in
- * place of one for each pair. */
+/* Casts on the host: the choice of loops for each tile. */
 #include "layout/loops/loops.h"
+
+#include <stdlib.h>
 
 #include "base/arithmetic.h"
 #include "layout/dtype/convert.h"
-#include "layout/loops/tiles.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
-
-/* clang-format off */
-#define EACH_WHOLE_SCALAR(X)                                                           \
-    X(FY_BOOL) X(FY_INT8) X(FY_INT16) X(FY_INT32) X(FY_INT64) X(FY_UINT8) X(FY_UINT16) \
-    X(FY_UINT32) X(FY_UINT64)
-
-#define EACH_SCALAR(X)                                                                 \
-    EACH_WHOLE_SCALAR(X) X(FY_FLOAT16) X(FY_BFLOAT16) X(FY_FLOAT32) X(FY_FLOAT64)      \
-    X(FY_COMPLEX64) X(FY_COMPLEX128)
-
-#define EACH_COMMON_SCALAR(X) X(FY_INT64) X(FY_FLOAT32) X(FY_FLOAT64)
-/* clang-format on */
+#include "layout/loops/copy.h"
+#include "layout/loops/gather.h"
+#include "layout/loops/halves.h"
+#include "layout/loops/pairs.h"
+#include "layout/loops/vector.h"
 
 enum {
-    BATCH = 128
+    BUFFER_BYTES = 8192,
+    UNCACHED_PART = 1024,   /* bytes that are cast, and then written past the cache, at a time */
+    CORE_CACHE = 1 << 20,   /* bytes, roughly */
+    TRANSPOSED_ROWS = 16,   /* enough for a square of any item size */
+    SHORTEST_PACKED_ROW = 8 /* items */
 };
 
 typedef struct cast {
     fy_scalar dst_type, src_type;
+    int64_t dst_size, src_size;
+    const fy_pair_loops *loops; /* NULL if a type is a 16-bit float */
+    int64_t batch;              /* the fewest items that the dense loops take */
+    bool has_dense_loops, prefetches, bypasses_cache;
 } cast;
 
-static void widen(fy_wide *batch, int64_t count, const char *src, int64_t stride, fy_scalar type)
+static void cast_dense(char *dst, const char *src, int64_t count, const cast *self)
 {
-    switch (type) {
-#define WIDEN(each)                                            \
-    case each:                                                 \
-        for (int64_t i = 0; i < count; i++)                    \
-            batch[i] = fy_scalar_load(src + i * stride, each); \
-        break;
-        EACH_SCALAR(WIDEN)
-    default:
-        __builtin_unreachable();
-    }
-}
-
-SPECIALISED void narrow(char *dst, int64_t stride, fy_scalar type, const fy_wide *batch,
-                        int64_t count, fy_wide_kind kind)
-{
-    switch (type) {
-#define NARROW(each)                                                 \
-    case each:                                                       \
-        for (int64_t i = 0; i < count; i++)                          \
-            fy_scalar_store(dst + i * stride, each, batch[i], kind); \
-        break;
-        EACH_SCALAR(NARROW)
-    default:
-        __builtin_unreachable();
-    }
-}
-
-/* A loop of fixed length is one that every compiler vectorises. */
-SPECIALISED void convert_batch(void *restrict dst, fy_scalar dst_type, const void *restrict src,
-                               fy_scalar src_type)
-{
-    const int64_t dst_size = fy_scalar_size(dst_type), src_size = fy_scalar_size(src_type);
-    for (int64_t i = 0; i < BATCH; i++)
-        fy_convert((char *)dst + i * dst_size, dst_type, (const char *)src + i * src_size,
-                   src_type);
-}
-
-SPECIALISED bool convert_directly_to(char *restrict dst, fy_scalar dst_type,
-                                     const char *restrict src, fy_scalar src_type)
-{
-    switch (src_type) {
-#define FROM(each)                               \
-    case each:                                   \
-        convert_batch(dst, dst_type, src, each); \
-        return true;
-        EACH_COMMON_SCALAR(FROM)
-    default:
-        return false;
-    }
-}
-
-/* Casts a dense batch between the commonest types. False for any others. */
-static bool convert_directly(char *restrict dst, const char *restrict src, const cast *self)
-{
-    switch (self->dst_type) {
-#define TO(each) \
-    case each:   \
-        return convert_directly_to(dst, each, src, self->src_type);
-        EACH_COMMON_SCALAR(TO)
-    default:
-        return false;
-    }
-}
-
-/* False if a float is 2^31 or more in size, or NaN. Its top bits tell, and raise no exception. */
-SPECIALISED bool truncate_batch(int32_t *restrict batch, const char *restrict src, fy_scalar type)
-{
-    const bool single = type == FY_FLOAT32;
-    const int64_t size = fy_scalar_size(type);
-    uint32_t beyond = 0;
-    for (int64_t i = 0; i < BATCH; i++) {
-        uint64_t bits = fy_scalar_load(src + i * size, single ? FY_UINT32 : FY_UINT64).integer;
-        uint32_t top = (uint32_t)(single ? bits : bits >> 32) & INT32_MAX;
-        beyond |= top >= (single ? (127U + 31) << 23 : (1023U + 31) << 20);
-    }
-    if (beyond)
-        return false;
-    for (int64_t i = 0; i < BATCH; i++)
-        batch[i] = (int32_t)fy_scalar_load(src + i * size, type).real;
-    return true;
-}
-
-static bool is_integer(fy_scalar type)
-{
-    return type != FY_BOOL && fy_scalar_wide_kind(type) != FY_WIDE_FLOAT;
-}
-
-/* False if the cast needs more of the values than 32-bit integers keep. */
-static bool load_int32(int32_t *restrict batch, const char *restrict src, const cast *self)
-{
-    bool drops_fraction = is_integer(self->dst_type);
-    if (self->src_type == FY_FLOAT32)
-        return drops_fraction && truncate_batch(batch, src, FY_FLOAT32);
-    if (self->src_type == FY_FLOAT64)
-        return drops_fraction && truncate_batch(batch, src, FY_FLOAT64);
-
-    bool wraps = is_integer(self->dst_type) && fy_scalar_size(self->dst_type) <= 4;
-    if (!wraps && fy_scalar_size(self->src_type) >= 4 && self->src_type != FY_INT32)
-        return false;
-    switch (self->src_type) {
-#define LOAD(each)                                 \
-    case each:                                     \
-        convert_batch(batch, FY_INT32, src, each); \
-        return true;
-        EACH_WHOLE_SCALAR(LOAD)
-    default:
-        return false;
-    }
-}
-
-/* Vector units convert between floats and 32-bit integers, but no other integers. */
-static bool convert_through_int32(char *restrict dst, const char *restrict src, const cast *self)
-{
-    int32_t batch[BATCH];
-    if (!load_int32(batch, src, self))
-        return false;
-    switch (self->dst_type) {
-#define STORE(each)                                \
-    case each:                                     \
-        convert_batch(dst, each, batch, FY_INT32); \
-        return true;
-        EACH_SCALAR(STORE)
-    default:
-        __builtin_unreachable();
-    }
-}
-
-static void convert_any(char *dst, const char *src, fy_axis axis, const cast *self)
-{
-    const fy_wide_kind kind = fy_scalar_wide_kind(self->src_type);
-    fy_wide batch[BATCH];
-    widen(batch, axis.extent, src, axis.src_stride, self->src_type);
-    if (kind == FY_WIDE_FLOAT)
-        narrow(dst, axis.dst_stride, self->dst_type, batch, axis.extent, FY_WIDE_FLOAT);
-    else if (kind == FY_WIDE_SIGNED)
-        narrow(dst, axis.dst_stride, self->dst_type, batch, axis.extent, FY_WIDE_SIGNED);
+    if (count < self->batch)
+        fy_cast_plainly(dst, self->dst_type, src, self->src_type,
+                        (fy_axis){count, self->dst_size, self->src_size});
+    else if (self->loops)
+        self->loops->dense(dst, src, count, self->dst_type);
     else
-        narrow(dst, axis.dst_stride, self->dst_type, batch, axis.extent, FY_WIDE_UNSIGNED);
+        fy_cast_halves(dst, self->dst_type, src, self->src_type, count);
 }
 
-static void convert_row(char *dst, const char *src, fy_axis axis, const cast *self)
+/* Casts the row a part at a time into a buffer, and writes whole lines from there. */
+static void cast_past_cache(char *dst, const char *src, int64_t count, const cast *self)
 {
-    bool dense = axis.dst_stride == fy_scalar_size(self->dst_type) &&
-                 axis.src_stride == fy_scalar_size(self->src_type);
-    for (int64_t done = 0; done < axis.extent; done += BATCH) {
-        fy_axis part = axis;
-        part.extent = FY_MIN(BATCH, axis.extent - done);
-        char *to = dst + done * axis.dst_stride;
-        const char *from = src + done * axis.src_stride;
-        if (!dense || part.extent < BATCH ||
-            !(convert_through_int32(to, from, self) || convert_directly(to, from, self)))
-            convert_any(to, from, part, self);
+    _Alignas(FY_CACHE_LINE) char buffer[2 * UNCACHED_PART];
+    const int64_t part = UNCACHED_PART / self->dst_size;
+    int64_t length = part - (int64_t)((uintptr_t)dst % FY_CACHE_LINE) / self->dst_size;
+    for (int64_t done = 0; done < count; done += length, length = part) {
+        if (count - done < length + part)
+            length = count - done;
+        cast_dense(buffer, src + done * self->src_size, length, self);
+        fy_copy_uncached(dst + done * self->dst_size, buffer, (size_t)(length * self->dst_size),
+                         false);
     }
 }
 
-static void convert_tile(const fy_tile *given, const void *argument)
+/* For a tile whose rows are dense on both sides. */
+static void cast_dense_rows(const fy_tile *tile, const cast *self, bool bypass_cache)
+{
+    fy_axis rows = tile->rows;
+    int64_t count = tile->columns.extent;
+    if (rows.dst_stride == count * self->dst_size && rows.src_stride == count * self->src_size) {
+        count *= rows.extent;
+        rows.extent = 1;
+    }
+    for (int64_t row = 0; row < rows.extent; row++) {
+        if (bypass_cache && count * self->dst_size >= UNCACHED_PART)
+            cast_past_cache(fy_tile_dst(tile, row, 0), fy_tile_src(tile, row, 0), count, self);
+        else
+            cast_dense(fy_tile_dst(tile, row, 0), fy_tile_src(tile, row, 0), count, self);
+    }
+}
+
+static void cast_strided_rows(const fy_tile *given, const cast *self)
 {
     const fy_tile tile = fy_tile_lengthwise(given);
+    if (self->loops) {
+        self->loops->strided(&tile, self->dst_type, self->prefetches);
+        return;
+    }
     for (int64_t row = 0; row < tile.rows.extent; row++)
-        convert_row(tile.dst + row * tile.rows.dst_stride, tile.src + row * tile.rows.src_stride,
-                    tile.columns, argument);
+        fy_cast_plainly(fy_tile_dst(&tile, row, 0), self->dst_type, fy_tile_src(&tile, row, 0),
+                        self->src_type, tile.columns);
+}
+
+/* Rows that are dense on both sides go as one run each. */
+static void copy_items(const fy_tile *tile)
+{
+    const fy_tile runs = {.dst = tile->dst,
+                          .src = tile->src,
+                          .run = tile->run * tile->columns.extent,
+                          .rows = {1, 0, 0},
+                          .columns = tile->rows};
+    bool dense = tile->columns.dst_stride == tile->run && tile->columns.src_stride == tile->run;
+    fy_copy_tile(dense ? &runs : tile, FY_THROUGH_CACHE);
+}
+
+/* Casts a part of a tile with the dense loops. A side whose rows have gaps, or are too short, is
+ * copied through a buffer. */
+static void cast_buffered_part(const fy_tile *part, const cast *self)
+{
+    _Alignas(FY_CACHE_LINE) char before[BUFFER_BYTES], after[BUFFER_BYTES];
+    const int64_t width = part->columns.extent;
+    const bool is_short = width < self->batch;
+    fy_tile dense = *part;
+    if (is_short || part->columns.src_stride != self->src_size) {
+        fy_tile in = *part;
+        in.run = in.columns.dst_stride = dense.columns.src_stride = self->src_size;
+        in.rows.dst_stride = dense.rows.src_stride = width * self->src_size;
+        dense.src = in.dst = before;
+        copy_items(&in);
+    }
+    if (part->columns.dst_stride == self->dst_size &&
+        (!is_short || part->rows.dst_stride == width * self->dst_size)) {
+        cast_dense_rows(&dense, self, self->bypasses_cache);
+        return;
+    }
+    fy_tile out = *part;
+    out.crossed = false;
+    out.run = out.columns.src_stride = dense.columns.dst_stride = self->dst_size;
+    out.rows.src_stride = dense.rows.dst_stride = width * self->dst_size;
+    out.src = dense.dst = after;
+    cast_dense_rows(&dense, self, false);
+    copy_items(&out);
+}
+
+static void cast_buffered(const fy_tile *tile, const cast *self)
+{
+    const int64_t room = BUFFER_BYTES / FY_MAX(self->dst_size, self->src_size);
+    const int64_t least_height = tile->crossed ? FY_MIN(tile->rows.extent, TRANSPOSED_ROWS) : 1;
+    const int64_t width = FY_MIN(tile->columns.extent, room / least_height), height = room / width;
+    fy_tile part = *tile;
+    for (int64_t row = 0; row < tile->rows.extent; row += height) {
+        for (int64_t column = 0; column < tile->columns.extent; column += width) {
+            part.dst = fy_tile_dst(tile, row, column);
+            part.src = fy_tile_src(tile, row, column);
+            part.rows.extent = FY_MIN(height, tile->rows.extent - row);
+            part.columns.extent = FY_MIN(width, tile->columns.extent - column);
+            cast_buffered_part(&part, self);
+        }
+    }
+}
+
+/* The second pass pays where vectors make the first: a loop of items is about as quick at casting
+ * as at copying. The 16-bit floats have no such loop. */
+static bool is_worth_buffering(const fy_tile *tile, const cast *self)
+{
+    const fy_axis rows = tile->rows, columns = tile->columns;
+    if (!self->loops)
+        return true;
+    if (columns.dst_stride != self->dst_size)
+        return false;
+    if (columns.src_stride == self->src_size)
+        return columns.extent >= SHORTEST_PACKED_ROW &&
+               rows.dst_stride == columns.extent * self->dst_size;
+    if (columns.src_stride == 0)
+        return true;
+
+    fy_tile copy = *tile;
+    copy.run = copy.columns.dst_stride = self->src_size;
+    bool is_near = llabs(columns.src_stride) <= 4 * self->src_size;
+    return FY_MAX(self->dst_size, self->src_size) <= 4 &&
+           (fy_can_transpose(&copy) || (is_near && fy_can_gather(&copy)));
+}
+
+static void cast_tile(const fy_tile *tile, const void *argument)
+{
+    const cast *self = argument;
+    const fy_axis columns = tile->columns;
+    bool has_batch = self->has_dense_loops && tile->rows.extent * columns.extent >= self->batch;
+    if (has_batch && columns.dst_stride == self->dst_size && columns.src_stride == self->src_size &&
+        columns.extent >= self->batch)
+        cast_dense_rows(tile, self, self->bypasses_cache);
+    else if (has_batch && is_worth_buffering(tile, self))
+        cast_buffered(tile, self);
+    else
+        cast_strided_rows(tile, self);
+    if (self->bypasses_cache)
+        fy_uncached_fence();
 }
 
 void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
                      const fy_plan *plan)
 {
-    cast self = {dst_type, src_type};
-    fy_visit_tiles(dst, src, plan, &(fy_visitor){convert_tile, &self, plan->run, false});
+    const int64_t dst_size = fy_scalar_size(dst_type), src_size = fy_scalar_size(src_type);
+    const int64_t bytes = fy_plan_bytes(plan);
+    const bool has_half = fy_is_half(dst_type) || fy_is_half(src_type);
+    const cast self = {.dst_type = dst_type,
+                       .src_type = src_type,
+                       .dst_size = dst_size,
+                       .src_size = src_size,
+                       .loops = has_half ? NULL : fy_loops_for_pair(dst_type, src_type),
+                       .batch = has_half ? FY_LONGEST_BATCH : fy_batch_items(dst_size, src_size),
+                       .has_dense_loops = fy_has_wide_vectors(),
+                       .prefetches = bytes / dst_size > CORE_CACHE / (dst_size + src_size),
+                       .bypasses_cache = bytes > FY_CACHED_BYTES && fy_bypasses_cache_quickly()};
+    fy_visit_tiles(
+        dst, src, plan,
+        &(fy_visitor){
+            .visit = cast_tile, .argument = &self, .grain = plan->run, .src_item = src_size});
 }

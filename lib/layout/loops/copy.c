@@ -1,25 +1,24 @@
 /* Copies and fills on the host. */
-#include "layout/loops/loops.h"
+#include "layout/loops/copy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "layout/loops/tiles.h"
+#include "base/workers.h"
+#include "layout/loops/gather.h"
 #include "layout/loops/vector.h"
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 enum {
-    SHORT_RUN = 64,          /* moved inline, because a call would cost more */
-    UNCACHED_RUN = 1024,     /* long enough to bypass the cache */
-    CACHED_BYTES = 32 << 20, /* a larger copy would only flush the cache */
-    GATHER_BYTES = 1024,     /* collected at a time */
+    SHORT_RUN = 64,      /* moved inline, because a call would cost more */
+    UNCACHED_RUN = 1024, /* long enough to bypass the cache */
+    WHOLE_RUN = 1 << 20, /* long enough to be worth counting the threads for */
+    GATHER_BYTES = 1024, /* collected at a time */
     FILL_BLOCK = 4096
 };
 
 /* Two moves of `width` bytes, which may overlap, cover any run of up to twice that. */
-SPECIALISED void move_row(char *dst, const char *src, fy_axis axis, size_t width, int64_t tail)
+FY_SPECIALISED void move_row(char *dst, const char *src, fy_axis axis, size_t width, int64_t tail)
 {
 #pragma GCC unroll 8
     for (int64_t i = 0; i < axis.extent; i++) {
@@ -30,7 +29,7 @@ SPECIALISED void move_row(char *dst, const char *src, fy_axis axis, size_t width
 }
 
 /* A side that is dense gets a loop of its own, in which its offsets are constants. */
-SPECIALISED void move_short_runs(const fy_tile *tile, size_t width, bool exact)
+FY_SPECIALISED void move_short_runs(const fy_tile *tile, size_t width, bool exact)
 {
     const fy_axis rows = tile->rows, axis = tile->columns;
     const int64_t dense = (int64_t)width, tail = tile->run - dense;
@@ -75,16 +74,6 @@ static void copy_short_runs(const fy_tile *given)
         move_short_runs(&tile, 32, false);
 }
 
-static char *dst_at(const fy_tile *tile, int64_t row, int64_t column)
-{
-    return tile->dst + row * tile->rows.dst_stride + column * tile->columns.dst_stride;
-}
-
-static const char *src_at(const fy_tile *tile, int64_t row, int64_t column)
-{
-    return tile->src + row * tile->rows.src_stride + column * tile->columns.src_stride;
-}
-
 static void copy_long_runs(const fy_tile *tile, fy_caching caching)
 {
     const size_t size = (size_t)tile->run;
@@ -92,11 +81,11 @@ static void copy_long_runs(const fy_tile *tile, fy_caching caching)
     for (int64_t row = 0; row < tile->rows.extent; row++)
         for (int64_t i = 0; i < tile->columns.extent; i++)
             if (!uncached)
-                memcpy(dst_at(tile, row, i), src_at(tile, row, i), size);
+                memcpy(fy_tile_dst(tile, row, i), fy_tile_src(tile, row, i), size);
             else if (caching == FY_INTO_SHARED_CACHE)
-                fy_share_bytes(dst_at(tile, row, i), src_at(tile, row, i), size);
+                fy_share_bytes(fy_tile_dst(tile, row, i), fy_tile_src(tile, row, i), size);
             else
-                fy_copy_uncached(dst_at(tile, row, i), src_at(tile, row, i), size,
+                fy_copy_uncached(fy_tile_dst(tile, row, i), fy_tile_src(tile, row, i), size,
                                  caching == FY_BYPASS_AND_DEMOTE);
 }
 
@@ -106,14 +95,14 @@ static void copy_margin(const fy_tile *tile, int64_t row, int64_t row_stop, int6
     if (row == row_stop || column == tile->columns.extent)
         return;
     fy_tile margin = *tile;
-    margin.dst = dst_at(tile, row, column);
-    margin.src = src_at(tile, row, column);
+    margin.dst = fy_tile_dst(tile, row, column);
+    margin.src = fy_tile_src(tile, row, column);
     margin.rows.extent = row_stop - row;
     margin.columns.extent -= column;
     copy_short_runs(&margin);
 }
 
-SPECIALISED void splat(char *dst, size_t size, const char *pattern, size_t pattern_size)
+FY_SPECIALISED void splat(char *dst, size_t size, const char *pattern, size_t pattern_size)
 {
     char vector[16];
 #pragma GCC unroll 8
@@ -163,7 +152,8 @@ static bool repeats_along_rows(const fy_tile *tile)
 /* A reversal is left out: it has no gaps, and its plain loop is quicker. */
 static bool gathers_along_rows(const fy_tile *tile)
 {
-    return tile->columns.dst_stride == tile->run && tile->columns.src_stride != -tile->run &&
+    return !tile->crossed && tile->columns.dst_stride == tile->run &&
+           tile->columns.src_stride != -tile->run &&
            tile->columns.extent * tile->run >= UNCACHED_RUN;
 }
 
@@ -177,30 +167,31 @@ static void gather_row(const fy_tile *tile, int64_t row)
     fy_tile part = {.dst = buffer, .run = tile->run, .rows = {1, 0, 0}, .columns = tile->columns};
     for (int64_t done = 0; done < extent; done += step) {
         for (int64_t i = done + step; i < FY_MIN(done + 2 * step, extent); i += per_line)
-            __builtin_prefetch(src_at(tile, row, i), 0, 2);
-        part.src = src_at(tile, row, done);
+            __builtin_prefetch(fy_tile_src(tile, row, i), 0, 2);
+        part.src = fy_tile_src(tile, row, done);
         part.columns.extent = FY_MIN(step, extent - done);
         copy_short_runs(&part);
-        fy_copy_uncached(dst_at(tile, row, done), buffer, (size_t)(part.columns.extent * tile->run),
-                         false);
+        fy_copy_uncached(fy_tile_dst(tile, row, done), buffer,
+                         (size_t)(part.columns.extent * tile->run), false);
     }
 }
 
-static void copy_tile(const fy_tile *tile, const void *argument)
+void fy_copy_tile(const fy_tile *tile, fy_caching caching)
 {
-    const fy_caching caching = *(const fy_caching *)argument;
     const bool bypass_cache = caching != FY_THROUGH_CACHE;
     if (tile->run > SHORT_RUN) {
         copy_long_runs(tile, caching);
-    } else if (tile->crossed) {
+    } else if (fy_can_transpose(tile)) {
         int64_t rows, columns;
         fy_transpose_tile(tile, bypass_cache, &rows, &columns);
         copy_margin(tile, 0, rows, columns);
         copy_margin(tile, rows, tile->rows.extent, 0);
+    } else if (fy_can_gather(tile)) {
+        fy_gather_tile(tile, bypass_cache && tile->columns.extent * tile->run >= UNCACHED_RUN);
     } else if (repeats_along_rows(tile)) {
         for (int64_t row = 0; row < tile->rows.extent; row++)
-            repeat(dst_at(tile, row, 0), (size_t)(tile->columns.extent * tile->run),
-                   src_at(tile, row, 0), (size_t)tile->run);
+            repeat(fy_tile_dst(tile, row, 0), (size_t)(tile->columns.extent * tile->run),
+                   fy_tile_src(tile, row, 0), (size_t)tile->run);
     } else if (bypass_cache && gathers_along_rows(tile)) {
         for (int64_t row = 0; row < tile->rows.extent; row++)
             gather_row(tile, row);
@@ -211,15 +202,35 @@ static void copy_tile(const fy_tile *tile, const void *argument)
         fy_uncached_fence();
 }
 
+static void copy_tile(const fy_tile *tile, const void *caching)
+{
+    fy_copy_tile(tile, *(const fy_caching *)caching);
+}
+
+static void copy_large_tile(const fy_tile *tile, const void *unused)
+{
+    (void)unused;
+    bool bypasses = fy_bypasses_cache_quickly() || tile->run > SHORT_RUN || fy_can_transpose(tile);
+    fy_copy_tile(tile, bypasses ? FY_BYPASS_CACHE : FY_THROUGH_CACHE);
+}
+
 void fy_loop_copy(void *dst, const void *src, const fy_plan *plan)
 {
-    fy_caching caching = fy_plan_bytes(plan) > CACHED_BYTES ? FY_BYPASS_CACHE : FY_THROUGH_CACHE;
-    fy_visit_tiles(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, false});
+    const fy_caching caching = FY_THROUGH_CACHE;
+    fy_visitor visitor = {.visit = copy_tile, .argument = &caching, .grain = FY_CACHE_LINE};
+    /* With no thread to share them with, long runs are not cut. Given the whole of a very long one,
+     * memcpy() bypasses the cache best itself. */
+    visitor.alone = plan->run >= WHOLE_RUN && fy_workers_available() == 1;
+    if (fy_plan_bytes(plan) > FY_CACHED_BYTES && !(visitor.alone && plan->run > FY_CACHED_BYTES))
+        visitor.visit = copy_large_tile;
+    fy_visit_tiles(dst, src, plan, &visitor);
 }
 
 void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching)
 {
-    fy_visit_tiles(dst, src, plan, &(fy_visitor){copy_tile, &caching, FY_CACHE_LINE, true});
+    const fy_visitor visitor = {
+        .visit = copy_tile, .argument = &caching, .grain = FY_CACHE_LINE, .alone = true};
+    fy_visit_tiles(dst, src, plan, &visitor);
 }
 
 typedef struct filling {
@@ -240,13 +251,14 @@ static void fill_tile(const fy_tile *tile, const void *argument)
     }
     for (int64_t row = 0; row < tile->rows.extent; row++)
         for (int64_t i = 0; i < tile->columns.extent; i++)
-            repeat(dst_at(tile, row, i), (size_t)tile->run, self->pattern, self->size);
+            repeat(fy_tile_dst(tile, row, i), (size_t)tile->run, self->pattern, self->size);
 }
 
 void fy_loop_fill(void *dst, const void *pattern, size_t pattern_size, const fy_plan *plan)
 {
     filling self = {pattern, pattern_size};
     /* The walk moves its source along a run that it cuts, so it gets one that is long enough. */
-    fy_visit_tiles(dst, (char *)dst + plan->dst_offset, plan,
-                   &(fy_visitor){fill_tile, &self, (int64_t)pattern_size, false});
+    fy_visit_tiles(
+        dst, (char *)dst + plan->dst_offset, plan,
+        &(fy_visitor){.visit = fill_tile, .argument = &self, .grain = (int64_t)pattern_size});
 }

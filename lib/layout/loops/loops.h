@@ -1,6 +1,7 @@
 /*
  * The host loops that run a plan. They apply its offsets, take any alignment, and cannot fail. No
- * byte may be both read and written. Large plans are shared with the transfer workers.
+ * byte may be both read and written, though short gaps between source items may be read and
+ * dropped. Large plans are shared with the transfer workers.
  */
 #ifndef FY_LOOPS_H
 #define FY_LOOPS_H

@@ -77,8 +77,9 @@ static void lay_out(walk *self, const fy_plan *plan)
     int64_t grain = self->visitor->grain, run = plan->run;
     if (run > SHARE_BYTES && !self->visitor->alone)
         run = FY_MAX(SHARE_BYTES / grain, 1) * grain;
-    int64_t width = choose_width(run, rows, columns, crossing >= 0);
-    int64_t height = (crossing >= 0 ? FY_CROSSED_TILE_BYTES : SHARE_BYTES) / (width * run);
+    int64_t wider = FY_MAX(run, self->visitor->src_item);
+    int64_t width = choose_width(wider, rows, columns, crossing >= 0);
+    int64_t height = (crossing >= 0 ? FY_CROSSED_TILE_BYTES : SHARE_BYTES) / (width * wider);
     if (crossing < 0 && row_axis >= 0 && columns.extent < 8)
         height = NARROW_TILE_BYTES / (rows.dst_stride + llabs(rows.src_stride));
 

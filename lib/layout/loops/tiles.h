@@ -6,6 +6,7 @@
 
 enum {
     FY_CACHE_LINE = 64,
+    FY_CACHED_BYTES = 32 << 20, /* a larger destination would only flush the cache */
     FY_CROSSED_TILE_BYTES = 32768
 };
 
@@ -21,11 +22,22 @@ typedef struct fy_tile {
 typedef struct fy_visitor {
     void (*visit)(const fy_tile *tile, const void *argument);
     const void *argument;
-    int64_t grain; /* a run may be cut at multiples of this */
-    bool alone;    /* leave the workers out */
+    int64_t grain;    /* a run may be cut at multiples of this */
+    bool alone;       /* leave the workers out */
+    int64_t src_item; /* in a cast, its size */
 } fy_visitor;
 
 void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor);
+
+static inline char *fy_tile_dst(const fy_tile *tile, int64_t row, int64_t column)
+{
+    return tile->dst + row * tile->rows.dst_stride + column * tile->columns.dst_stride;
+}
+
+static inline const char *fy_tile_src(const fy_tile *tile, int64_t row, int64_t column)
+{
+    return tile->src + row * tile->rows.src_stride + column * tile->columns.src_stride;
+}
 
 /* Makes the longer axis the inner one where the columns are too few to be worth a loop. */
 static inline fy_tile fy_tile_lengthwise(const fy_tile *tile)

@@ -8,12 +8,11 @@
 #include <immintrin.h>
 #include <stdatomic.h>
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 enum {
     LINE = 64,
     VECTOR = 16,
-    LINES_AHEAD = 8, /* of the source, in a transpose */
+    NEAR_BYTES = 16384, /* within this, no two lines compete for a place in the cache */
+    LINES_AHEAD = 8,    /* of the source, in a transpose */
     PREFETCH_DISTANCE = 4096,
     CLAIM_DISTANCE = 2048, /* how far ahead of a cached store its line is fetched */
     DEMOTE_DISTANCE = 1024 /* and how far behind it a line is demoted */
@@ -21,7 +20,7 @@ enum {
 
 /* The hardware stops prefetching at the end of each page. The address is only a hint, and so may
  * lie past the source. */
-SPECIALISED void prefetch_ahead(const char *src)
+FY_SPECIALISED void prefetch_ahead(const char *src)
 {
     __builtin_prefetch((const void *)((uintptr_t)src + PREFETCH_DISTANCE), 0, 2);
 }
@@ -72,6 +71,18 @@ void fy_uncached_fence(void)
     _mm_sfence();
 }
 
+/* Intel's Skylake servers are slow at it. They are the ones with AVX-512 but without VBMI. */
+bool fy_bypasses_cache_quickly(void)
+{
+    return !__builtin_cpu_supports("avx512f") || __builtin_cpu_supports("avx512vbmi");
+}
+
+/* Every processor with AVX2 has F16C too. */
+bool fy_has_wide_vectors(void)
+{
+    return __builtin_cpu_supports("avx2");
+}
+
 /* Asked once, because CPUID takes microseconds in a virtual machine. */
 bool fy_can_demote(void)
 {
@@ -107,7 +118,7 @@ void fy_share_bytes(char *dst, const char *src, size_t size)
     memcpy(dst + body, src + body, size - body);
 }
 
-SPECIALISED void interleave(__m128i *pair, __m128i a, __m128i b, int size)
+FY_SPECIALISED void interleave(__m128i *pair, __m128i a, __m128i b, int size)
 {
     switch (size) {
     case 1:
@@ -129,8 +140,8 @@ SPECIALISED void interleave(__m128i *pair, __m128i a, __m128i b, int size)
 }
 
 /* A square of n items a side is transposed by log2(n) perfect shuffles of its rows. */
-SPECIALISED void transpose_square(char *dst, int64_t dst_pitch, const char *src, int64_t src_pitch,
-                                  int size)
+FY_SPECIALISED void transpose_square(char *dst, int64_t dst_pitch, const char *src,
+                                     int64_t src_pitch, int size)
 {
     const int64_t side = VECTOR / size;
     __m128i rows[VECTOR], shuffled[VECTOR];
@@ -151,21 +162,39 @@ SPECIALISED void transpose_square(char *dst, int64_t dst_pitch, const char *src,
         _mm_storeu_si128((void *)(dst + i * dst_pitch), rows[i]);
 }
 
-SPECIALISED void transpose_squares(char *dst, int64_t dst_pitch, const fy_tile *tile, int size)
+/* Takes `squares` of them side by side down the tile's rows, from this column on. */
+FY_SPECIALISED void transpose_band(char *dst, int64_t dst_pitch, const fy_tile *tile,
+                                   int64_t column, int squares, int size)
 {
-    const int64_t side = VECTOR / size, src_pitch = tile->columns.src_stride;
-    const int64_t rows = tile->rows.extent, columns = tile->columns.extent;
-    for (int64_t column = 0; column < columns; column += side) {
-        const char *src = tile->src + column * src_pitch;
-        if (llabs(src_pitch) > 2 * LINE && column + side + LINES_AHEAD <= columns)
-            for (int64_t i = LINES_AHEAD; i < LINES_AHEAD + side; i++)
-                for (int64_t byte = 0; byte < rows * size; byte += LINE)
-                    __builtin_prefetch(src + i * src_pitch + byte, 0, 2);
-#pragma GCC unroll 2
-        for (int64_t row = 0; row < rows; row += side)
-            transpose_square(dst + row * dst_pitch + column * size, dst_pitch, src + row * size,
+    const int64_t side = VECTOR / size, rows = tile->rows.extent;
+    const int64_t src_pitch = tile->columns.src_stride;
+    const char *src = tile->src + column * src_pitch;
+    if (llabs(src_pitch) > 2 * LINE &&
+        column + squares * side + LINES_AHEAD <= tile->columns.extent)
+        for (int64_t i = LINES_AHEAD; i < LINES_AHEAD + squares * side; i++)
+            for (int64_t byte = 0; byte < rows * size; byte += LINE)
+                __builtin_prefetch(src + i * src_pitch + byte, 0, 2);
+    for (int64_t row = 0; row < rows; row += side) {
+        char *line = dst + row * dst_pitch + column * size;
+        for (int64_t i = 0; i < side; i++)
+            fy_prefetch(line + i * dst_pitch, LINE);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < squares; i++)
+            transpose_square(line + i * VECTOR, dst_pitch, src + i * side * src_pitch + row * size,
                              src_pitch, size);
     }
+}
+
+/* Wide items fill a line of the destination at a time. For narrow ones that would take more lines
+ * of the source than the cache is sure to keep. */
+FY_SPECIALISED void transpose_squares(char *dst, int64_t dst_pitch, const fy_tile *tile, int size)
+{
+    const int64_t side = VECTOR / size, columns = tile->columns.extent;
+    int64_t column = 0;
+    for (; size >= 4 && column + LINE / size <= columns; column += LINE / size)
+        transpose_band(dst, dst_pitch, tile, column, LINE / VECTOR, size);
+    for (; column < columns; column += side)
+        transpose_band(dst, dst_pitch, tile, column, 1, size);
 }
 
 /* The tile's extents are whole numbers of vectors. */
@@ -181,8 +210,10 @@ static void transpose(char *dst, int64_t dst_pitch, const fy_tile *tile)
         transpose_squares(dst, dst_pitch, tile, 8);
 }
 
-/* So that each row of the destination is written in one go. */
-static void transpose_through_buffer(const fy_tile *tile, bool bypass_cache)
+/* So that each row of the destination is written in one go. Not inlined, to spare other tiles its
+ * large frame. */
+__attribute__((noinline)) static void transpose_through_buffer(const fy_tile *tile,
+                                                               bool bypass_cache)
 {
     _Alignas(LINE) char buffer[FY_CROSSED_TILE_BYTES];
     const int64_t length = tile->columns.extent * tile->run;
@@ -196,23 +227,27 @@ static void transpose_through_buffer(const fy_tile *tile, bool bypass_cache)
     }
 }
 
-void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)
+bool fy_can_transpose(const fy_tile *tile)
 {
     const int64_t size = tile->run;
-    *rows = *columns = 0;
-    if (size > 8 || VECTOR % size != 0 || tile->rows.src_stride != size ||
+    if (!tile->crossed || size > 8 || VECTOR % size != 0 || tile->rows.src_stride != size ||
         tile->columns.dst_stride != size)
-        return;
+        return false;
     const int64_t side = VECTOR / size;
     bool mostly_margin = side == 2 && tile->rows.extent == 3;
-    if (tile->rows.extent < side || tile->columns.extent < side || mostly_margin)
-        return;
+    return tile->rows.extent >= side && tile->columns.extent >= side && !mostly_margin;
+}
+
+void fy_transpose_tile(const fy_tile *tile, bool bypass_cache, int64_t *rows, int64_t *columns)
+{
+    const int64_t size = tile->run, side = VECTOR / size;
     fy_tile whole = *tile;
     *rows = whole.rows.extent = tile->rows.extent / side * side;
     *columns = whole.columns.extent = tile->columns.extent / side * side;
 
     /* Rows that lie a large power of two apart evict each other from the cache. */
-    if ((bypass_cache && *columns * size >= 4 * LINE) || tile->rows.dst_stride % 512 == 0)
+    bool evicts = tile->rows.dst_stride % 512 == 0 && *rows * tile->rows.dst_stride > NEAR_BYTES;
+    if ((bypass_cache && *columns * size >= 4 * LINE) || evicts)
         transpose_through_buffer(&whole, bypass_cache);
     else
         transpose(tile->dst, tile->rows.dst_stride, &whole);
@@ -228,6 +263,22 @@ void fy_copy_uncached(char *dst, const char *src, size_t size, bool demote_src)
 
 void fy_uncached_fence(void)
 {
+}
+
+bool fy_bypasses_cache_quickly(void)
+{
+    return false;
+}
+
+bool fy_can_transpose(const fy_tile *tile)
+{
+    (void)tile;
+    return false;
+}
+
+bool fy_has_wide_vectors(void)
+{
+    return true;
 }
 
 bool fy_can_demote(void)
