@@ -1,4 +1,5 @@
 /* What transfers ask of the back end, seen through a table that counts its calls and fails one. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
@@ -103,6 +104,63 @@ TEST_ALONE(pinned_memory_is_copied_directly_whoever_pinned_it)
         ck_assert_ptr_eq(seen.last_host, (i % 2 ? each.src.host : each.dst.host) + 64);
         scene_close(&each);
     }
+}
+
+/* Up and down, and both again with a driver that refuses, after which they are staged. */
+TEST_ALONE_LOOP(one_thread_leaves_a_dense_transfer_to_the_driver, 4)
+{
+    const bool upload = _i % 2, refuses = _i / 2;
+    CK_OK(ferry_set_num_threads(1));
+    scene each = scene_open(&(uint64_t){test_seed()}, matrix_trial(1000, 1000, 'C', 'C'),
+                            upload ? IN_DEVICE : IN_PAGEABLE, upload ? IN_PAGEABLE : IN_DEVICE);
+    watch(0);
+    scene_play(&each, NULL); /* makes the ring, so that the next call is the copy */
+    place_close(&each.dst);
+    each.dst = place_open(each.dst.kind, each.before, each.dst.size);
+
+    seen.failing_call = refuses ? seen.calls + 1 : 0;
+    CK_OK(place_transfer(&each.what, &each.dst, &each.src, NULL));
+    ck_assert_int_eq(seen.last_host != (upload ? each.src.host : each.dst.host) + 64, refuses);
+    place_check(&each.dst, &each.what, each.expected);
+    scene_close(&each);
+}
+
+static void *transfer_scene(void *part)
+{
+    scene *self = part;
+    return place_transfer(&self->what, &self->dst, &self->src, NULL) == FERRY_OK ? part : NULL;
+}
+
+static scene *intruder;
+
+/* The first call has another thread make a whole transfer meanwhile. */
+static ferry_status upload_in_company(fy_queue *queue, fy_address dst, const void *src, size_t size)
+{
+    pthread_t thread;
+    void *result = NULL;
+    watched.upload = upload;
+    ck_assert_int_eq(pthread_create(&thread, NULL, transfer_scene, intruder), 0);
+    pthread_join(thread, &result);
+    ck_assert_ptr_nonnull(result);
+    return upload(queue, dst, src, size);
+}
+
+TEST_ALONE(threads_that_have_transferred_at_once_are_staged_from_then_on)
+{
+    CK_OK(ferry_set_num_threads(1));
+    const trial what = matrix_trial(1000, 1000, 'C', 'C');
+    scene first = scene_open(&(uint64_t){test_seed()}, what, IN_DEVICE, IN_PAGEABLE);
+    scene second = scene_open(&(uint64_t){test_seed()}, what, IN_DEVICE, IN_PAGEABLE);
+    watch(0);
+    intruder = &second;
+    watched.upload = upload_in_company;
+    ck_assert_ptr_nonnull(transfer_scene(&first));
+    ck_assert_ptr_eq(seen.last_host, first.src.host + 64);
+    ck_assert_ptr_nonnull(transfer_scene(&first));
+    ck_assert_ptr_ne(seen.last_host, first.src.host + 64);
+    place_check(&second.dst, &second.what, second.expected);
+    scene_close(&second);
+    scene_close(&first);
 }
 
 TEST_ALONE(only_the_selected_bytes_cross_the_bus)

@@ -2,19 +2,26 @@
  * Moves between a device and host memory that ferry has not pinned: staged, or left to the driver.
  *
  * Inside a copy of pageable memory the driver waits for the stream while it holds a lock that other
- * threads' copies need. So it never gets a download, and gets an upload only if that is small
- * enough to be queued at once or the stream has been waited for.
+ * threads' copies need. So on the caller's stream it gets only an upload that is small enough to be
+ * queued at once, or to be short after a wait for the stream. It gets any other copy on a queue of
+ * a staging ring, which nothing can stall.
  */
 #include "driver/transfer/move.h"
 
+#include <stdatomic.h>
+
 #include "base/arithmetic.h"
-#include "base/workers.h"
+#include "driver/transfer/ring.h"
 #include "driver/transfer/tuning.h"
 
 enum {
-    INLINE_BYTES = 32 << 10, /* the driver puts this much in the queue itself */
-    STAGED_BYTES = 160 << 10 /* below this the driver is as quick as staging */
+    INLINE_BYTES = 32 << 10 /* the driver puts this much in the queue itself */
 };
+
+/* Long copies by the driver take turns, where staged ones run side by side. So it gets no more of
+ * them once two threads have been seen to move pageable memory at the same time. */
+static atomic_int callers;
+static atomic_bool has_been_crowded;
 
 static ferry_status is_pinned_by_others(const fy_work *work, const char *host, size_t size,
                                         bool *out)
@@ -28,14 +35,28 @@ static ferry_status is_pinned_by_others(const fy_work *work, const char *host, s
     return FERRY_OK;
 }
 
-static ferry_status prepare_for_driver(const fy_work *work, bool upload, const char *host,
-                                       size_t size, bool *ready)
+typedef enum carrier {
+    STAGING,
+    DRIVER,        /* on the work's own queue */
+    DRIVER_ON_RING /* on a queue of a staging ring */
+} carrier;
+
+static ferry_status choose_carrier(const fy_work *work, bool upload, char *host, size_t size,
+                                   carrier *out)
 {
-    *ready =
-        upload && (size < STAGED_BYTES || (size <= FY_WAKING_BYTES && !fy_workers_in_demand()));
-    if (*ready)
+    const bool quick = fy_driver_is_as_quick(upload, host, size);
+    if (quick && upload && size <= FY_WAKING_BYTES) {
+        *out = DRIVER;
         return size <= INLINE_BYTES ? FERRY_OK : fy_work_wait(work);
-    return size <= INLINE_BYTES ? FERRY_OK : is_pinned_by_others(work, host, size, ready);
+    }
+    bool pinned = false;
+    if (size > INLINE_BYTES)
+        FERRY_TRY(is_pinned_by_others(work, host, size, &pinned));
+    if (pinned)
+        *out = DRIVER;
+    else if (quick && !atomic_load(&has_been_crowded))
+        *out = DRIVER_ON_RING;
+    return FERRY_OK;
 }
 
 /* The driver refuses a range that other code has partly pinned. Asking first would cost every small
@@ -46,18 +67,48 @@ static bool driver_takes(const fy_move *move, const fy_work *work)
     return fy_queue_dense(move, work) == FERRY_OK;
 }
 
-ferry_status fy_move_pageable(const fy_move *move, const fy_work *work)
+static ferry_status copy_on_ring(const fy_move *move, const fy_work *work, const fy_location *far,
+                                 bool *taken)
+{
+    fy_ring *ring;
+    FERRY_TRY(fy_work_wait(work));
+    FERRY_TRY(fy_ring_take(work->context, &ring));
+    fy_work aside = *work;
+    aside.queue = ring->queues[0];
+    *taken = driver_takes(move, &aside);
+    ferry_status status =
+        *taken ? work->context->backend->queue_synchronize(aside.queue, FY_FOR_USER) : FERRY_OK;
+    if (status != FERRY_OK && !fy_ring_settle(work->context, ring))
+        fy_memory_expose(far->memory);
+    fy_ring_return(work->context, ring);
+    return status;
+}
+
+static ferry_status carry(const fy_move *move, const fy_work *work)
 {
     const fy_plan *plan = &move->plan;
-    bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, ready = false;
+    bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, taken = false;
     const fy_location *near = upload ? &move->src : &move->dst,
                       *far = upload ? &move->dst : &move->src;
+    carrier chosen = STAGING;
     if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory) {
-        const char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
-        FERRY_TRY(prepare_for_driver(work, upload, host, (size_t)plan->run, &ready));
+        char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
+        FERRY_TRY(choose_carrier(work, upload, host, (size_t)plan->run, &chosen));
     }
-    if (!ready || !driver_takes(move, work))
-        return fy_move_staged(move, work, upload);
-    fy_resource *resource = fy_location_resource(far);
-    return fy_finish_work(work, &resource, 1, true, FERRY_OK);
+    if (chosen == DRIVER && driver_takes(move, work)) {
+        fy_resource *resource = fy_location_resource(far);
+        return fy_finish_work(work, &resource, 1, true, FERRY_OK);
+    }
+    if (chosen == DRIVER_ON_RING)
+        FERRY_TRY(copy_on_ring(move, work, far, &taken));
+    return taken ? FERRY_OK : fy_move_staged(move, work, upload);
+}
+
+ferry_status fy_move_pageable(const fy_move *move, const fy_work *work)
+{
+    if (atomic_fetch_add(&callers, 1) > 0)
+        atomic_store(&has_been_crowded, true);
+    ferry_status status = carry(move, work);
+    atomic_fetch_sub(&callers, 1);
+    return status;
 }

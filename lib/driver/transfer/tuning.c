@@ -2,6 +2,7 @@
 #include "driver/transfer/tuning.h"
 
 #include "base/arithmetic.h"
+#include "base/pages.h"
 #include "base/workers.h"
 #include "driver/transfer/ring.h"
 #include "layout/loops/vector.h"
@@ -9,6 +10,8 @@
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
+    STAGED_UPLOAD_BYTES = 160 * KIB,  /* below this no number of threads beats the driver */
+    PAIRED_DOWNLOAD_BYTES = 16 * MIB, /* from this on, two threads always do */
     CACHED_BYTES_A_LANE = 2 * MIB,
     MANY_LANES = 8,     /* enough that the bus, and not the cores, sets the speed */
     SHARING_LANES = 12, /* the same, if they pack into the shared cache */
@@ -100,4 +103,21 @@ fy_tuning fy_choose_tuning(const fy_packing *packing)
     int64_t offset;
     tuning.queues = tuning.zero_copy || fy_packing_is_dense(packing, FY_FAR, &offset) ? 1 : 2;
     return tuning;
+}
+
+/*
+ * One thread packs an upload no faster than the driver does, and unpacks a download faster only
+ * while that fits its cache. A second thread is sure to help only in a longer transfer. A
+ * destination whose pages do not exist yet is staged, since that faults them in together.
+ */
+bool fy_driver_is_as_quick(bool upload, char *host, size_t size)
+{
+    if (size <= FY_WAKING_BYTES)
+        return upload && (size < STAGED_UPLOAD_BYTES || !fy_workers_in_demand() ||
+                          fy_workers_available() <= 2);
+    int lanes = fy_workers_available();
+    if (upload)
+        return lanes == 1;
+    return (lanes == 1 || (lanes == 2 && size < PAIRED_DOWNLOAD_BYTES)) &&
+           !fy_page_is_absent(host + size / 2);
 }

@@ -7,9 +7,8 @@
 
 enum {
     FY_MAX_SLOTS = 512,
-    FY_WAKING_BYTES =
-        1 << 20,        /* one thread moves this much in the time that workers take to wake */
-    FY_ENOUGH_LANES = 5 /* with this many at work, the caller only conducts */
+    FY_WAKING_BYTES = 1 << 20, /* one thread moves this much while workers wake */
+    FY_ENOUGH_LANES = 5        /* with this many at work, the caller only conducts */
 };
 
 typedef struct fy_tuning {
@@ -24,5 +23,8 @@ typedef struct fy_tuning {
 } fy_tuning;
 
 fy_tuning fy_choose_tuning(const fy_packing *packing);
+
+/* Whether the driver's own copy of this dense range of pageable memory is as quick as staging. */
+bool fy_driver_is_as_quick(bool upload, char *host, size_t size);
 
 #endif
