@@ -193,6 +193,9 @@ void bench_copies(void);
 void bench_permutations(void);
 void bench_calls(void);
 void bench_launches(const char *kernels); /* the path of kernels.ferry */
+void bench_casts(void);
+void bench_host_loops(void);
+void bench_few_threads(void);
 void bench_files(void);
 void bench_programs(void);
 void bench_footprint(void);

@@ -95,7 +95,10 @@ int main(int argc, char **argv)
         bench_calls();
         bench_permutations();
         bench_traces();
+        bench_casts();
+        bench_few_threads();
     }
+    bench_host_loops();
     bench_files();
     peers_stop();
     if (on_gpu()) {

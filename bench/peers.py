@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import peers_casts
 import peers_files
 import peers_traces
 from numpy.typing import NDArray
@@ -215,6 +216,10 @@ class Peer:
         expect(np.array_equal(self.download(z), 2 * counts))
         return samples
 
+    def cast(self, request: dict[str, Any]) -> Samples | None:
+        buffers = self.buffer("device", False), self.buffer("device", True)
+        return peers_casts.on_device(self.name, self.module, request, *buffers, self.drain)
+
     def load(self, request: dict[str, Any]) -> Samples:
         return peers_files.load(request["path"], self.upload, self.download, self.drain)
 
@@ -232,6 +237,7 @@ class Peer:
             "image": self.image,
             "launch": self.launch,
             "trace": lambda request: peers_traces.run(self.module, request),
+            "cast": self.cast,
             "load": self.load,
             "save": self.save,
         }
@@ -396,6 +402,8 @@ class NumPy(Peer):
         return lambda: np.copyto(to, origin)
 
     def run(self, request: dict[str, Any]) -> Samples | None:
+        if request["work"] == "host":
+            return peers_casts.on_host(request)
         if request["work"] == "load":
             return peers_files.load_on_host(request["path"])
         return self.copy(request) if request["work"] == "copy" else None
@@ -462,7 +470,7 @@ def main() -> None:
     print(", ".join(f"{peer.name} {peer.module.__version__}" for peer in peers), flush=True)
     for line in sys.stdin:
         request = json.loads(line)
-        for peer in peers:
+        for peer in [NumPy(np.empty(0, np.uint8))] if request["work"] == "host" else peers:
             answer(peer, request)
         print(flush=True)
 
