@@ -149,9 +149,13 @@ enum {
 typedef struct raw_kernel {
     void *function;
     void **parameters;
+    void *stream; /* NULL for the one that the other raw calls use */
 } raw_kernel;
 
 void raw_launch(void *kernel);
+void raw_launch_without_stream(void *kernel);
+void *raw_stream_create(void);
+void raw_stream_destroy(void *handle);
 void raw_drain(void *unused);
 
 /* buffers.c */

@@ -11,6 +11,7 @@
     X(cuDevicePrimaryCtxRetain, void **, int)                                             \
     X(cuCtxSetCurrent, void *)                                                            \
     X(cuStreamCreate, void **, unsigned)                                                  \
+    X(cuStreamDestroy_v2, void *)                                                         \
     X(cuCtxSynchronize, void)                                                             \
     X(cuStreamSynchronize, void *)                                                        \
     X(cuMemcpyHtoD_v2, void *, const void *, size_t)                                      \
@@ -128,11 +129,37 @@ void raw_pool_close(void)
     CALL(cuMemPoolDestroy, pool);
 }
 
+static void launch_on(void *on, const raw_kernel *self)
+{
+    CALL(cuLaunchKernel, self->function, 1, 1, 1, LAUNCH_THREADS, 1, 1, 0, on, self->parameters,
+         NULL);
+}
+
 void raw_launch(void *kernel)
 {
     const raw_kernel *self = kernel;
-    CALL(cuLaunchKernel, self->function, 1, 1, 1, LAUNCH_THREADS, 1, 1, 0, stream, self->parameters,
-         NULL);
+    launch_on(self->stream ? self->stream : stream, self);
+}
+
+void raw_launch_without_stream(void *kernel)
+{
+    launch_on(NULL, kernel);
+}
+
+void *raw_stream_create(void)
+{
+    void *handle;
+    driver_enter();
+    CALL(cuStreamCreate, &handle, 0);
+    driver_leave();
+    return handle;
+}
+
+void raw_stream_destroy(void *handle)
+{
+    driver_enter();
+    CALL(cuStreamDestroy_v2, handle);
+    driver_leave();
 }
 
 void raw_drain(void *unused)

@@ -1,4 +1,6 @@
 /* The cost of a launch on the GPU, and the speed of the interpreter without one. */
+#include <pthread.h>
+
 #include "bench/bench.h"
 
 /* z[tid] = x[tid] + y[tid], as CUDA C would take its arguments. */
@@ -16,6 +18,8 @@ static const char add_pointers[] =
 enum {
     ARRAY_PARAMETERS = 7, /* meminfo, parent, size, item size, data, extent and stride */
     DATA_PARAMETER = 4,
+    THREADS = 4,
+    THREAD_LAUNCHES = 1000,
     SAXPY_THREADS = 1 << 20
 };
 
@@ -73,17 +77,27 @@ static void call_function(void *state)
                       self->arrays[0], self->arrays[1], self->arrays[2]));
 }
 
+typedef struct raw_arguments {
+    uint64_t values[3 * ARRAY_PARAMETERS];
+    void *parameters[3 * ARRAY_PARAMETERS];
+} raw_arguments;
+
 /* The raw launch works on the destination buffer, so that only ferry's writes the result. */
+static raw_kernel lay_out(raw_arguments *self, const launch_state *state, bool numba)
+{
+    uint64_t data = (uintptr_t)address_of(destination_buffer(ON_DEVICE));
+    for (size_t i = 0; i < COUNT(self->values); i++) {
+        self->values[i] = !numba || i % ARRAY_PARAMETERS == DATA_PARAMETER ? data : LAUNCH_THREADS;
+        self->parameters[i] = &self->values[i];
+    }
+    return (raw_kernel){.function = ferry_function_handle(state->function),
+                        .parameters = self->parameters};
+}
+
 static void race_launches(row *result, launch_state *state, bool numba)
 {
-    uint64_t values[3 * ARRAY_PARAMETERS];
-    void *parameters[COUNT(values)];
-    uint64_t data = (uintptr_t)address_of(destination_buffer(ON_DEVICE));
-    for (size_t i = 0; i < COUNT(values); i++) {
-        values[i] = !numba || i % ARRAY_PARAMETERS == DATA_PARAMETER ? data : LAUNCH_THREADS;
-        parameters[i] = &values[i];
-    }
-    raw_kernel raw = {ferry_function_handle(state->function), parameters};
+    raw_arguments arguments;
+    raw_kernel raw = lay_out(&arguments, state, numba);
     contender contenders[] = {
         {"ferry", numba ? call_kernel : call_function, drain_device, state, false},
         {"raw", raw_launch, raw_drain, &raw, true}};
@@ -100,6 +114,88 @@ static void bench_numba_launch(const char *kernels)
     MUST(ferry_kernel_get_function(state.kernel, 0, &state.function));
     race_launches(&result, &state, true);
     peers_race(&result, "\"work\": \"launch\"");
+    row_finish(&result);
+}
+
+static void bench_default_launch(const char *kernels)
+{
+    row result = row_start("launch-default", 0, "The same with no stream");
+    launch_state state = prepare(LAUNCH_THREADS);
+    MUST(ferry_kernel_load(kernels, "add", NULL, &state.kernel));
+    MUST(ferry_kernel_get_function(state.kernel, 0, &state.function));
+    launch_state plain = state;
+    plain.stream = NULL;
+    raw_arguments arguments;
+    raw_kernel raw = lay_out(&arguments, &state, true);
+    contender contenders[] = {{"ferry", call_kernel, drain_device, &plain, false},
+                              {"stream", call_kernel, drain_device, &state, false},
+                              {"raw", raw_launch_without_stream, raw_drain, &raw, true}};
+    race_closely(&result, contenders, COUNT(contenders));
+    conclude(&result, &state, state.arrays[2], 1);
+    row_compare(&result, "stream", 0.97, 0);
+    row_compare(&result, "raw", 0, 0.98);
+    row_finish(&result);
+}
+
+typedef struct launcher {
+    launch_state state;
+    raw_kernel raw;
+    bool by_driver;
+    pthread_t thread;
+} launcher;
+
+static void *launch_many(void *argument)
+{
+    launcher *self = argument;
+    if (self->by_driver)
+        driver_enter();
+    for (int i = 0; i < THREAD_LAUNCHES; i++) {
+        if (self->by_driver)
+            raw_launch(&self->raw);
+        else
+            call_kernel(&self->state);
+    }
+    return NULL;
+}
+
+static double time_threads(launcher *launchers, bool by_driver)
+{
+    double start = microseconds();
+    for (launcher *each = launchers; each < launchers + THREADS; each++) {
+        each->by_driver = by_driver;
+        if (pthread_create(&each->thread, NULL, launch_many, each) != 0)
+            die("cannot start a thread");
+    }
+    for (launcher *each = launchers; each < launchers + THREADS; each++)
+        pthread_join(each->thread, NULL);
+    drain_device(NULL);
+    return (microseconds() - start) / (THREADS * THREAD_LAUNCHES);
+}
+
+static void bench_threads(const char *kernels)
+{
+    row result = row_start("launch-threads", 0, "The same from four threads, on their own streams");
+    FERRY_AUTO ferry_kernel *kernel = NULL;
+    MUST(ferry_kernel_load(kernels, "add", NULL, &kernel));
+    launcher launchers[THREADS];
+    raw_arguments arguments;
+    for (launcher *each = launchers; each < launchers + THREADS; each++) {
+        each->state = prepare(LAUNCH_THREADS);
+        each->state.kernel = ferry_retain(kernel);
+        MUST(ferry_kernel_get_function(kernel, 0, &each->state.function));
+        each->raw = lay_out(&arguments, &each->state, true);
+        each->raw.stream = raw_stream_create();
+    }
+    double samples[2][15];
+    for (size_t i = 0; i < 2 * COUNT(samples[0]); i++)
+        samples[i % 2][i / 2] = time_threads(launchers, i % 2);
+    row_enter(&result, "ferry", summarize(samples[0], COUNT(samples[0])));
+    row_enter(&result, "raw", summarize(samples[1], COUNT(samples[1])));
+    for (launcher *each = launchers; each < launchers + THREADS; each++) {
+        conclude(&result, &each->state, each->state.arrays[2], 1);
+        raw_stream_destroy(each->raw.stream);
+    }
+    row_compare(&result, "raw", 0.9, 0.98);
     row_finish(&result);
 }
 
@@ -138,6 +234,10 @@ void bench_launches(const char *kernels)
 {
     if (on_gpu() && selected("launch-arrays"))
         bench_numba_launch(kernels);
+    if (on_gpu() && selected("launch-default"))
+        bench_default_launch(kernels);
+    if (on_gpu() && selected("launch-threads"))
+        bench_threads(kernels);
     if (on_gpu() && selected("launch-pointers"))
         bench_plain_launch();
     if (!on_gpu() && selected("cpu-saxpy"))

@@ -116,7 +116,8 @@ static double run_driver(const trace *self, double *peak)
         void **slot = &slots[steps[i].slot];
         raw_pool_replace(slot, steps[i].size);
         if (nanoseconds)
-            raw_launch(&(raw_kernel){ferry_function_handle(spin), (void *[]){slot, &nanoseconds}});
+            raw_launch(
+                &(raw_kernel){ferry_function_handle(spin), (void *[]){slot, &nanoseconds}, NULL});
         if (peak)
             *peak = fmax(*peak, taken_mib());
     }

@@ -22,6 +22,18 @@ static CUresult launch_here(CUstream stream, const fy_kernel *kernel, const fy_l
                                   size ? packed : NULL);
 }
 
+/* A launch can harm no capture and never sleeps, so it does without fy_cuda_enter()'s guard. */
+static ferry_status launch_in_context(const fy_cuda_queue *on, const fy_kernel *kernel,
+                                      const fy_launch *launch)
+{
+    CUresult result = fy_cuda.CtxPushCurrent(on->native->context);
+    if (result != CUDA_SUCCESS)
+        return fy_cuda_report(on->native, "cuCtxPushCurrent", result);
+    result = launch_here(on->stream, kernel, launch);
+    fy_cuda.CtxPopCurrent(&(CUcontext){NULL});
+    return fy_cuda_report(on->native, "cuLaunchKernelEx", result);
+}
+
 static bool is_current(const fy_cuda_context *native)
 {
     CUcontext current = NULL;
@@ -29,28 +41,23 @@ static bool is_current(const fy_cuda_context *native)
 }
 
 /*
- * Pushing the context, and even asking which is current, would be a large part of what ferry adds
- * to a launch. A driver may take the context from the stream, unless that is a default one. This is
- * not promised for a CUfunction, so a launch that fails outside its context is made again inside,
- * and if that helps, the attempts end.
+ * Pushing the context would be a large part of what ferry adds to a launch. A driver may take the
+ * context from the stream, unless that is a default one. This is not promised for a CUfunction, so
+ * a launch that fails outside its context is made again inside, and if that helps, the attempts
+ * end.
  */
 ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch)
 {
     static atomic_bool driver_needs_context;
-    const char *call = "cuLaunchKernelEx";
     const fy_cuda_queue *on = fy_cuda_queue_of(queue);
-    bool stream_suffices =
-        on->kind != FY_QUEUE_LEGACY && on->kind != FY_QUEUE_PER_THREAD && !driver_needs_context;
-    bool attempt = on->native->fault == CUDA_SUCCESS && (stream_suffices || is_current(on->native));
-    if (attempt) {
-        CUresult result = launch_here(on->stream, kernel, launch);
-        if (result == CUDA_SUCCESS || is_current(on->native))
-            return fy_cuda_report(on->native, call, result);
-    }
-    if (!fy_cuda_enter(on->native))
-        return FERRY_CUDA_API_ERROR;
-    FERRY_TRY(fy_cuda_leave(on->native, call, launch_here(on->stream, kernel, launch)));
-    if (attempt)
-        driver_needs_context = true;
+    FERRY_TRY(fy_cuda_check("the context was lost to an earlier fault", on->native->fault));
+    if (on->kind == FY_QUEUE_LEGACY || on->kind == FY_QUEUE_PER_THREAD || driver_needs_context)
+        return launch_in_context(on, kernel, launch);
+
+    CUresult result = launch_here(on->stream, kernel, launch);
+    if (result == CUDA_SUCCESS || is_current(on->native))
+        return fy_cuda_report(on->native, "cuLaunchKernelEx", result);
+    FERRY_TRY(launch_in_context(on, kernel, launch));
+    driver_needs_context = true;
     return FERRY_OK;
 }
