@@ -29,20 +29,12 @@ typedef struct fy_link {
     char *info_log, *error_log; /* FY_LOG_SIZE zeroed bytes each, which `load` may fill */
 } fy_link;
 
-enum {
-    FY_MAX_PACKED_SIZE = 4096
-};
-
 typedef struct fy_kernel {
     void *detail;              /* the back end's own, which lasts as long as the program */
     void *handle;              /* the CUfunction, or NULL */
     int parameter_count;       /* -1 if the back end cannot tell */
     uint32_t *parameter_sizes; /* from fy_malloc(), or NULL; the caller frees it */
     int attributes[FY_FUNCTION_ATTRIBUTES]; /* indexed by ferry_function_attr */
-
-    /* Optional: the parameters are wanted as one block, of at most FY_MAX_PACKED_SIZE bytes. */
-    uint32_t packed_size;
-    uint32_t *packed_offsets; /* rising; freed as the sizes are */
 } fy_kernel;
 
 /* Its sizes are positive, and within the limits of every CUDA device and of the kernel. */
@@ -51,7 +43,6 @@ typedef struct fy_launch {
     unsigned shared;
     bool cooperative; /* and then the grid fits the occupancy times MULTIPROCESSOR_COUNT */
     void **values;    /* one pointer for each parameter, to a value of its size; to be copied */
-    void *packed;     /* in their place, if the kernel has a packed size */
 } fy_launch;
 
 struct fy_module_operations {

@@ -28,26 +28,6 @@ static ferry_status ask_for_parameters(fy_cuda_context *native, CUfunction funct
     }
 }
 
-/* The driver takes one block faster than it gathers the parameters itself. */
-static ferry_status ask_for_packing(fy_cuda_context *native, size_t count, fy_kernel *kernel)
-{
-    FY_AUTO_FREE uint32_t *offsets = fy_calloc(count, sizeof *offsets);
-    if (!offsets)
-        return FERRY_MEMORY_ERROR;
-    size_t end = 0;
-    for (size_t i = 0, offset = 0, size = 0; i < count; i++) {
-        FERRY_TRY(FY_CUDA_CALL(native, FuncGetParamInfo, kernel->handle, i, &offset, &size));
-        if (offset < end || offset + size > FY_MAX_PACKED_SIZE)
-            return FERRY_OK;
-        offsets[i] = (uint32_t)offset;
-        end = offset + size;
-    }
-    kernel->packed_size = (uint32_t)end;
-    kernel->packed_offsets = offsets;
-    offsets = NULL;
-    return FERRY_OK;
-}
-
 static ferry_status recall_parameters(const fy_prototypes *known, const char *name,
                                       fy_prototype *prototype, bool *found)
 {
@@ -67,8 +47,6 @@ static ferry_status find_parameters(const fy_cuda_program *program, const char *
     bool found = fy_cuda_describes_kernels();
     ferry_status status = found ? ask_for_parameters(program->native, kernel->handle, &prototype)
                                 : recall_parameters(&program->kernels, name, &prototype, &found);
-    if (status == FERRY_OK && fy_cuda_describes_kernels() && prototype.count > 0)
-        status = ask_for_packing(program->native, prototype.count, kernel);
     if (status != FERRY_OK) {
         free(prototype.sizes);
         return status;

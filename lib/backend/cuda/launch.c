@@ -15,11 +15,7 @@ static CUresult launch_here(CUstream stream, const fy_kernel *kernel, const fy_l
                                    .hStream = stream,
                                    .attrs = (CUlaunchAttribute *)&cooperative,
                                    .numAttrs = launch->cooperative};
-    size_t size = kernel->packed_size;
-    void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, launch->packed, CU_LAUNCH_PARAM_BUFFER_SIZE,
-                      &size, CU_LAUNCH_PARAM_END};
-    return fy_cuda.LaunchKernelEx(&config, kernel->handle, size ? NULL : launch->values,
-                                  size ? packed : NULL);
+    return fy_cuda.LaunchKernelEx(&config, kernel->handle, launch->values, NULL);
 }
 
 /* A launch can harm no capture and never sleeps, so it does without fy_cuda_enter()'s guard. */

@@ -12,7 +12,6 @@ void fy_entry_free(void *entry)
 {
     fy_entry *self = entry;
     free(self->kernel.parameter_sizes);
-    free(self->kernel.packed_offsets);
     free(self->name);
     free(self);
 }

@@ -116,43 +116,17 @@ static ferry_status check_size(const ferry_arg *arg, size_t expected)
                    is_pointer ? "pointer" : "value", size);
 }
 
-/* Six in seven of Numba's arguments are scalars that need no more than this. Returns the index of
- * the next that does. */
-__attribute__((noinline)) static size_t pack_scalars(const fy_kernel *kernel, const ferry_arg *args,
-                                                     size_t index, size_t count,
-                                                     unsigned char *packed)
-{
-    const uint32_t *sizes = kernel->parameter_sizes;
-    const uint32_t *offsets = kernel->packed_offsets;
-    for (const ferry_arg *arg = args + index; index < count; index++, arg++) {
-        if (arg->tag != FERRY_SCALAR_ARG || arg->size != sizes[index] ||
-            arg->size > sizeof arg->as.scalar)
-            break;
-        memcpy(packed + offsets[index], arg->as.scalar, sizeof arg->as.scalar);
-    }
-    return index;
-}
-
 ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *function, size_t count,
-                               const ferry_arg *args, unsigned char packed[FY_PACKING_ROOM])
+                               const ferry_arg *args)
 {
-    const fy_kernel *kernel = &function->entry->kernel;
-    const uint32_t *sizes = kernel->parameter_sizes;
-    const uint32_t *offsets = sizes ? kernel->packed_offsets : NULL;
+    const uint32_t *sizes = function->entry->kernel.parameter_sizes;
     self->resources[self->resource_count++] = &function->module->resource;
     for (size_t i = 0; i < count; i++) {
-        if (offsets && args[i].tag == FERRY_SCALAR_ARG &&
-            (i = pack_scalars(kernel, args, i, count, packed)) == count)
-            break;
         ferry_status status = bind(self, i, &args[i], function->module->context);
         if (status == FERRY_OK && sizes)
             status = check_size(&args[i], sizes[i]);
         if (status != FERRY_OK)
             return FY_FAIL(status, "argument %zu of %s: %s", i, function->entry->name, fy_cause());
-        if (offsets && sizes[i] == sizeof(fy_address))
-            memcpy(packed + offsets[i], self->values[i], sizeof(fy_address));
-        else if (offsets)
-            memcpy(packed + offsets[i], self->values[i], sizes[i]);
     }
     return FERRY_OK;
 }

@@ -33,16 +33,13 @@ static ferry_status launch_with(fy_arguments *room, const ferry_function *functi
                                 fy_launch *launch, ferry_stream *stream, size_t count,
                                 const ferry_arg *args)
 {
-    _Alignas(16) unsigned char packed[FY_PACKING_ROOM];
     launch->values = room->values;
-    launch->packed = packed;
-    ferry_status status = fy_arguments_bind(room, function, count, args, packed);
+    ferry_status status = fy_arguments_bind(room, function, count, args);
     if (status == FERRY_OK)
         status = enqueue(function, launch, stream, room);
     for (size_t i = 0; i < room->found_count; i++)
         ferry_release(room->found[i]);
     launch->values = NULL;
-    launch->packed = NULL;
     return status;
 }
 

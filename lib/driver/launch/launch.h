@@ -20,14 +20,8 @@ typedef struct fy_arguments {
     size_t resource_count, found_count;
 } fy_arguments;
 
-enum {
-    FY_PACKING_ROOM = FY_MAX_PACKED_SIZE + sizeof(uint64_t) /* a scalar is stored as a whole word */
-};
-
-/* Checks them against the kernel's parameters, and fills `packed` if the kernel wants that.
- * `found` is to be released, after a failure too. */
+/* Checks them against the kernel's parameters. `found` is to be released, after a failure too. */
 FERRY_CHECKED ferry_status fy_arguments_bind(fy_arguments *self, const ferry_function *function,
-                                             size_t count, const ferry_arg *args,
-                                             unsigned char packed[FY_PACKING_ROOM]);
+                                             size_t count, const ferry_arg *args);
 
 #endif
