@@ -25,7 +25,8 @@ typedef uint64_t fy_address; /* on the device */
 enum {
     FY_MAX_DEVICES = 64,
     FY_MAX_PATTERN = 16, /* bytes in the pattern of a fill */
-    FY_IPC_KEY_SIZE = 64
+    FY_IPC_KEY_SIZE = 64,
+    FY_LARGE_BLOCK = 1 << 20 /* pools keep smaller ones apart */
 };
 
 /*

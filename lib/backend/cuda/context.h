@@ -8,14 +8,18 @@
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
 
+enum {
+    FY_CUDA_POOLS = 2 /* of small blocks and of large ones */
+};
+
 typedef struct fy_cuda_context {
     CUcontext context;
     CUdevice device;
     int id;
     _Atomic CUresult fault; /* the first that killed the context */
     struct fy_cuda_kernels *kernels;
-    CUmemoryPool pool; /* NULL if the device has none */
-    CUstream pool_stream;
+    CUmemoryPool pools[FY_CUDA_POOLS];
+    CUstream pool_stream;  /* NULL if the device has no pools */
     _Atomic(void *) token; /* pinned memory, for wait.c */
 } fy_cuda_context;
 

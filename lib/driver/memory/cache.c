@@ -5,7 +5,6 @@
 enum {
     STEP_BITS = 3, /* eight classes, and eight bins, to a doubling */
     LARGEST_STEP = 2 << 20,
-    LARGE_BLOCK = 1 << 20,
     SEARCH_DEPTH = 32
 };
 
@@ -31,7 +30,7 @@ static fy_list *bin_of(fy_cache *self, size_t size)
 
 static bool is_large(const fy_block *block)
 {
-    return block->range.size >= LARGE_BLOCK;
+    return block->range.size >= FY_LARGE_BLOCK;
 }
 
 /* The lock keeps other writers out, so this need not be an atomic addition. */
@@ -67,11 +66,11 @@ fy_block *fy_cache_take(fy_cache *self, const fy_fit *fit)
 }
 
 /* Small blocks save the most calls for their bytes, so they may keep half of the room. */
-fy_block *fy_cache_evict(fy_cache *self, size_t target)
+fy_block *fy_cache_evict(fy_cache *self, fy_room room)
 {
-    if (fy_cache_size(self) <= target)
+    if (!fy_cache_overflows(self, room))
         return NULL;
-    bool large = self->size[false] <= target / 2;
+    bool large = self->size[true] > room.large || self->size[false] <= room.all / 2;
     fy_block *block = FY_ITEM(self->by_age[large].first, fy_block, in_age);
     return remove_block(self, bin_of(self, block->range.size), block);
 }

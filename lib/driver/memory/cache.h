@@ -42,7 +42,22 @@ void fy_cache_put(fy_cache *self, fy_block *block);
 /* A block that fits, of those put in last; or NULL. */
 fy_block *fy_cache_take(fy_cache *self, const fy_fit *fit);
 
-/* If it holds more than `target` bytes, the block that it can best do without. Otherwise NULL. */
-fy_block *fy_cache_evict(fy_cache *self, size_t target);
+/* How many bytes a cache may hold: in all, and in large blocks. */
+typedef struct fy_room {
+    size_t all, large;
+} fy_room;
+
+static inline fy_room fy_room_of(size_t size)
+{
+    return (fy_room){size, size};
+}
+
+static inline bool fy_cache_overflows(const fy_cache *self, fy_room room)
+{
+    return fy_cache_size(self) > room.all || self->size[true] > room.large;
+}
+
+/* If it overflows, the block that it can best do without. Otherwise NULL. */
+fy_block *fy_cache_evict(fy_cache *self, fy_room room);
 
 #endif

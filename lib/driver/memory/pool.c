@@ -52,11 +52,11 @@ bool fy_pool_owns(const fy_block *block)
 
 /* Giving memory back */
 
-static void shrink_cache(ferry_context *context, fy_shelf *shelf, size_t target)
+static void shrink_cache(ferry_context *context, fy_shelf *shelf, fy_room room)
 {
-    while (fy_cache_size(&shelf->cache) > target) {
+    while (fy_cache_overflows(&shelf->cache, room)) {
         pthread_mutex_lock(&shelf->lock);
-        fy_block *block = fy_cache_evict(&shelf->cache, target);
+        fy_block *block = fy_cache_evict(&shelf->cache, room);
         pthread_mutex_unlock(&shelf->lock);
         if (block)
             fy_block_discard(block, context);
@@ -86,13 +86,13 @@ static void relieve(fy_attachment *attachment)
     /* Freeing pinned memory stalls, so it goes far enough not to be needed again soon. */
     size_t limit = self->pinned.limit;
     if (fy_cache_size(&self->pinned.cache) > limit)
-        shrink_cache(self->context, &self->pinned, limit / 2);
+        shrink_cache(self->context, &self->pinned, fy_room_of(limit / 2));
 
     fy_shelf *device = &self->device;
     limit = device->limit;
     if (fy_cache_size(&device->cache) + device->returned <= limit)
         return;
-    shrink_cache(self->context, device, limit);
+    shrink_cache(self->context, device, fy_room_of(limit));
     size_t cached = fy_cache_size(&device->cache);
     trim_backend_pool(self->context, limit - FY_MIN(cached, limit));
 }
@@ -100,8 +100,8 @@ static void relieve(fy_attachment *attachment)
 static void trim(fy_attachment *attachment)
 {
     fy_pool *self = (fy_pool *)attachment;
-    shrink_cache(self->context, &self->pinned, 0);
-    shrink_cache(self->context, &self->device, 0);
+    shrink_cache(self->context, &self->pinned, fy_room_of(0));
+    shrink_cache(self->context, &self->device, fy_room_of(0));
     trim_backend_pool(self->context, 0);
     pthread_mutex_lock(&self->device.lock);
     self->device.returned = 0; /* what is left lies between live blocks, and cannot go */
@@ -245,21 +245,21 @@ static ferry_status give_back_in_order(const fy_work *work)
 }
 
 /* How much may stay in the cache beside a new block. */
-static size_t room_for_cache(const request *self)
+static fy_room room_for_cache(const request *self)
 {
     ferry_context *context = self->context;
     bool has_pool = self->kind == FERRY_MEMORY_DEVICE && fy_pool_of(context)->backend_has_pool;
     if (has_pool && context->backend->pool_size)
-        return SMALL_CACHE; /* the rest stays in that pool, where it serves any size */
+        return (fy_room){SMALL_CACHE, 0}; /* in that pool, the large ones serve any size */
     if (context->deferrals > 0 || self->kind != FERRY_MEMORY_DEVICE ||
         !(has_pool || fy_timelines_are_idle(context)))
-        return SIZE_MAX; /* freeing would stall, and so waits for the limit */
+        return fy_room_of(SIZE_MAX); /* freeing would stall, and so waits for the limit */
 
     /* The memory goes back to the system, so keep what does not raise the peak. */
     pthread_mutex_lock(&self->shelf->lock);
     size_t peak = self->shelf->peak_live, live = self->shelf->live + self->fit.size;
     pthread_mutex_unlock(&self->shelf->lock);
-    return SMALL_CACHE + (peak - FY_MIN(peak, live));
+    return fy_room_of(SMALL_CACHE + (peak - FY_MIN(peak, live)));
 }
 
 static ferry_status acquire(const request *self, fy_block *block, bool in_order)
@@ -284,7 +284,7 @@ static ferry_status acquire_insistently(const request *self, fy_block *block, bo
 
     *in_order = false;
     if (block->range.origin == FY_ORIGIN_POOLED && context->deferrals == 0) {
-        shrink_cache(context, self->shelf, 0);
+        shrink_cache(context, self->shelf, fy_room_of(0));
         status = acquire(self, block, false);
     }
     if (status == FERRY_MEMORY_ERROR)
@@ -362,7 +362,8 @@ ferry_status fy_pool_allocate(ferry_context *context, ferry_memory_kind kind, un
     request self = {.context = context,
                     .kind = kind,
                     .shelf = fy_shelf_of(context, kind),
-                    .backlog = &context->backlogs[on_device ? FY_DEVICE_BACKLOG : FY_PINNED_BACKLOG],
+                    .backlog =
+                        &context->backlogs[on_device ? FY_DEVICE_BACKLOG : FY_PINNED_BACKLOG],
                     .fit = {.size = size, .flags = flags},
                     .work = work};
     return take_free(&self, out) ? FERRY_OK : allocate_after_miss(&self, out);
