@@ -10,6 +10,7 @@
 #include <ferry/device.h>
 #include <ferry/dtype.h>
 #include <ferry/element.h>
+#include <ferry/graph.h>
 #include <ferry/interop.h>
 #include <ferry/ipc.h>
 #include <ferry/launch.h>

@@ -3,6 +3,7 @@
 #define FY_NUMBA_BINDING_H
 
 #include "compat/numba/kernel.h"
+#include "driver/launch/launch.h"
 
 enum {
     FY_WIDEST_NUMBER = 16
@@ -55,6 +56,8 @@ void fy_flatten_scalar(fy_binding *self, const fy_type *type, const unsigned cha
 
 /* Writes the parameters of an array that kernels can reach, and returns how many there are. */
 int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters);
+
+fy_convention fy_convention_of(const ferry_kernel *kernel, const fy_overload *overload);
 
 /* Reports why fy_bind() refused one argument, which `place` names. */
 FERRY_CHECKED ferry_status fy_explain_objection(const char *place, const fy_binding *binding);

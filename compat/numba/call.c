@@ -1,5 +1,6 @@
 /* A call: the choice of an overload, temporaries for host arrays, and the launch. */
 #include <ferry/copy.h>
+#include <ferry/memory.h>
 #include <ferry/stream.h>
 
 #include "base/alloc.h"
@@ -63,8 +64,10 @@ static ferry_status launch(call *self)
     if (self->instance->error_code)
         return fy_launch_debug(self->kernel, self->overload, self->instance, self->config,
                                self->parameters);
-    return ferry_launch_kernel(self->instance->function, self->config,
-                               (size_t)self->overload->nparameters, self->parameters);
+    const fy_convention convention = fy_convention_of(self->kernel, self->overload);
+    return fy_launch_with_convention(self->instance->function, &self->config,
+                                     (size_t)self->overload->nparameters, self->parameters,
+                                     &convention);
 }
 
 /* Makes the temporary in the layout that the kernel was compiled for. */
@@ -84,8 +87,31 @@ static ferry_status prepare_stand_in(fy_stand_in *self, ferry_stream *stream)
     return self->upload ? ferry_copy_to_device(self->temporary, array, stream) : FERRY_OK;
 }
 
+/* Refuses, before any of it is recorded, a call that would be refused halfway. */
+static ferry_status check_for_graphs(const call *self, const fy_stand_in *stand_ins, size_t count,
+                                     bool *recorded)
+{
+    fy_work work;
+    FERRY_TRY(fy_work_begin_replayable(&work, (ferry_context *)self->instance->context,
+                                       self->config.stream));
+    if (self->instance->error_code)
+        FERRY_TRY(fy_work_refuse_graph(&work, "a debug kernel, which waits,"));
+    for (const fy_stand_in *each = stand_ins; each < stand_ins + count; each++) {
+        const ferry_array *array =
+            each->value->tag == FERRY_ARRAY_VALUE ? each->value->as.array : NULL;
+        if (ferry_memory_get_kind(ferry_array_memory(array)) == FERRY_MEMORY_PAGEABLE)
+            FERRY_TRY(fy_work_refuse_graph(&work, "an argument in pageable memory"));
+    }
+    *recorded = work.recorder;
+    return FERRY_OK;
+}
+
 static ferry_status launch_through(call *self, fy_stand_in *stand_ins, size_t count)
 {
+    bool recorded;
+    FERRY_TRY(check_for_graphs(self, stand_ins, count, &recorded));
+    bool waits = !self->config.stream && !recorded;
+
     /* The copies name a stream even if the call does not, or they would use an array's own. */
     FERRY_AUTO ferry_stream *stream = ferry_retain(self->config.stream);
     if (!stream)
@@ -97,14 +123,14 @@ static ferry_status launch_through(call *self, fy_stand_in *stand_ins, size_t co
         writes_back |= each->write_back;
     }
     /* With no stream the caller may change a pinned source as soon as the call returns. */
-    if (!self->config.stream && !writes_back)
+    if (waits && !writes_back)
         FERRY_TRY(ferry_stream_synchronize(stream));
     FERRY_TRY(launch(self));
     for (fy_stand_in *each = stand_ins; each < stand_ins + count; each++)
         if (each->write_back)
             FERRY_TRY(
                 ferry_copy_to_host(each->temporary, (ferry_array *)each->value->as.array, stream));
-    return !self->config.stream && writes_back ? ferry_stream_synchronize(stream) : FERRY_OK;
+    return waits && writes_back ? ferry_stream_synchronize(stream) : FERRY_OK;
 }
 
 static ferry_status launch_with_stand_ins(call *self)

@@ -10,6 +10,7 @@
 #include "base/lock.h"
 #include "compat/numba/archive.h"
 #include "compat/numba/kernel.h"
+#include "driver/order/work.h"
 #include "driver/stream/settle.h"
 
 /*
@@ -191,8 +192,9 @@ ferry_status fy_launch_debug(const ferry_kernel *kernel, const fy_overload *over
                              const ferry_arg *parameters)
 {
     /* A host function or a forked child is refused here, before it can wait for ever for a turn. */
-    bool idle = false;
-    FERRY_TRY(ferry_stream_query(config.stream, &idle));
+    fy_work work;
+    FERRY_TRY(fy_work_begin_replayable(&work, (ferry_context *)instance->context, config.stream));
+    FERRY_TRY(fy_work_refuse_graph(&work, "a debug kernel, which waits,"));
 
     ferry_exception raised = {0};
     ferry_status status = run(instance, config, (size_t)overload->nparameters, parameters, &raised);

@@ -8,6 +8,7 @@ library_sources += compat/numba/binding.c
 library_sources += compat/numba/binding.h
 library_sources += compat/numba/call.c
 library_sources += compat/numba/captured.c
+library_sources += compat/numba/convention.c
 library_sources += compat/numba/exception.c
 library_sources += compat/numba/flatten.c
 library_sources += compat/numba/grid_sync.c

@@ -184,6 +184,9 @@ typedef struct fy_backend {
 
     /* Modules and launches: backend/modules.h. */
     const struct fy_module_operations *modules;
+
+    /* Optional: backend/graphs.h. */
+    const struct fy_graph_operations *graphs;
 } fy_backend;
 
 extern const fy_backend fy_cpu_backend;

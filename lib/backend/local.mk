@@ -1,1 +1,2 @@
 library_sources += lib/backend/backend.h
+library_sources += lib/backend/graphs.h

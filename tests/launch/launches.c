@@ -113,8 +113,7 @@ TEST(a_kernel_may_have_hundreds_of_parameters)
     ck_assert_int_eq(int_at(out, 0), 3 * 299);
 }
 
-/* The second size fills the largest block that is packed for the driver, and the third is past it.
- */
+/* The second size makes the parameters 4 KiB, which was the limit before CUDA 12.1. */
 TEST_LOOP(a_struct_arrives_whole_between_narrow_scalars, 4)
 {
     static unsigned char bytes[5000];

@@ -1,6 +1,6 @@
 /* Copies and fills. Their memory is checked when they are queued, and again when they run. */
+#include "tests/standin/graph.h"
 #include "tests/standin/regions.h"
-#include "tests/standin/schedule.h"
 
 typedef struct operand {
     CUdeviceptr address;
@@ -115,6 +115,36 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext dst_context, CUdeviceptr s
     return queue_copy((operand){dst, false}, (operand){src, false}, size, stream);
 }
 
+CUresult cuGraphAddMemcpyNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
+{
+    ENTER(IN_CONTEXT);
+    if (copy->WidthInBytes == 0 || copy->Height != 1 || copy->Depth != 1 ||
+        context != current_context())
+        return CUDA_ERROR_INVALID_VALUE;
+    operand dst = {copy->dstMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->dstHost
+                                                             : copy->dstDevice,
+                   false};
+    operand src = {copy->srcMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->srcHost
+                                                             : copy->srcDevice,
+                   false};
+    TRY(classify(&dst, false, copy->WidthInBytes, true, &(bool){false}));
+    TRY(classify(&src, false, copy->WidthInBytes, false, &(bool){false}));
+    transfer *self = allocate(sizeof *self);
+    *self = (transfer){.dst = dst, .src = src, .size = copy->WidthInBytes};
+    graph_add_node(graph, after, count, run_copy, self, out);
+    return CUDA_SUCCESS;
+}
+
+static CUresult describe_fill(CUdeviceptr address, unsigned char value, size_t size, transfer **out)
+{
+    operand dst = {address, false};
+    TRY(classify(&dst, false, size, true, &(bool){false}));
+    *out = allocate(sizeof **out);
+    **out = (transfer){.dst = dst, .size = size, .value = value};
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t size, CUstream handle)
 {
     ENTER(IN_CONTEXT);
@@ -122,10 +152,21 @@ CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t size, 
     TRY(stream_find(handle, &stream));
     if (size == 0)
         return CUDA_SUCCESS;
-    operand dst = {address, false};
-    TRY(classify(&dst, false, size, true, &(bool){false}));
-    transfer *self = allocate(sizeof *self);
-    *self = (transfer){.dst = dst, .size = size, .value = value};
+    transfer *self = NULL;
+    TRY(describe_fill(address, value, size, &self));
     task_queue(stream, run_fill, self, NULL);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddMemsetNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext context)
+{
+    ENTER(IN_CONTEXT);
+    if (fill->width == 0 || fill->height != 1 || fill->elementSize != 1 ||
+        context != current_context())
+        return CUDA_ERROR_INVALID_VALUE;
+    transfer *self = NULL;
+    TRY(describe_fill(fill->dst, (unsigned char)fill->value, fill->width, &self));
+    graph_add_node(graph, after, count, run_fill, self, out);
     return CUDA_SUCCESS;
 }

@@ -1,101 +1,7 @@
-/* The rules of capture are those that an H100 showed, with driver 580. */
+/* Graphs. A replay runs the nodes one at a time, in the order of the list. */
 #include "tests/standin/graph.h"
 
-/* A graph and its executable form are one object here. */
-struct CUgraph_st {
-    int references;
-    _Atomic int runs; /* of its nodes, queued */
-    task *first, *last;
-    bool ruined;
-    CUstreamCaptureMode mode;
-    pthread_t thread; /* that captures it */
-};
-
-static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-static int captures;
-
-static bool is_unsafe(const char *name)
-{
-    static const char *const prefixes[] = {
-        "cuEventQuery", "cuEventSynchronize",  "cuFuncSetCacheConfig", "cuGraphInstantiate",
-        "cuMemAlloc",   "cuMemFree",           "cuMemHostAlloc",       "cuMemHostRegister",
-        "cuMemPool",    "cuMemHostUnregister", "cuModuleUnload",       "cuStreamQuery",
-        "cuIpc",        "cuStreamSynchronize"};
-    for (size_t i = 0; i < FY_COUNT(prefixes); i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
-CUresult capture_admit_call(const char *name)
-{
-    if (captures == 0 || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || !is_unsafe(name))
-        return CUDA_SUCCESS;
-    CUresult result = CUDA_SUCCESS;
-    for (CUstream each = streams; each; each = each->next) {
-        CUgraph graph = each->capture;
-        if (!graph || graph->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
-            continue;
-        if (pthread_equal(graph->thread, pthread_self()) ||
-            (graph->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
-             thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL)) {
-            graph->ruined = true;
-            result = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-        }
-    }
-    return result;
-}
-
-static CUstream next_capturing(CUstream each, CUcontext context, bool only_blocking)
-{
-    while (each &&
-           !(each->capture && each->context == context && (each->blocking || !only_blocking)))
-        each = each->next;
-    return each;
-}
-
-bool capture_ruin(CUcontext context, bool only_blocking)
-{
-    CUstream first = captures ? next_capturing(streams, context, only_blocking) : NULL;
-    for (CUstream each = first; each; each = next_capturing(each->next, context, only_blocking))
-        each->capture->ruined = true;
-    return first;
-}
-
-CUresult stream_find_uncaptured(CUstream handle, CUstream *out)
-{
-    TRY(stream_find(handle, out));
-    if (!(*out)->capture)
-        return CUDA_SUCCESS;
-    (*out)->capture->ruined = true;
-    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-}
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
-{
-    CUstreamCaptureMode before = thread_mode;
-    thread_mode = *mode;
-    *mode = before;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *out)
-{
-    ENTER(SWITCHING);
-    bool is_default = (uintptr_t)handle <= (uintptr_t)CU_STREAM_PER_THREAD;
-    if (is_default && !current_context())
-        return CUDA_ERROR_INVALID_CONTEXT;
-    CUstream stream = stream_look_up(handle);
-    if (stream == stream->context->legacy && next_capturing(streams, stream->context, true))
-        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-    *out = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (stream->capture)
-        *out = stream->capture->ruined ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                                       : CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    return CUDA_SUCCESS;
-}
-
-static CUgraph graph_new(void)
+CUgraph graph_new(void)
 {
     CUgraph self = allocate(sizeof *self);
     self->references = 1;
@@ -103,17 +9,23 @@ static CUgraph graph_new(void)
     return self;
 }
 
-static void graph_release(CUgraph self)
+static void free_nodes(task *node)
+{
+    for (task *next; node; node = next) {
+        next = node->next;
+        free(node->payload);
+        free(node);
+    }
+}
+
+void graph_release(CUgraph self)
 {
     if (--self->references > 0)
         return;
     while (self->runs > 0)
         (void)drain(current_context());
-    for (task *node = self->first, *next; node; node = next) {
-        next = node->next;
-        free(node->payload);
-        free(node);
-    }
+    free_nodes(self->first);
+    free_nodes(self->replaced);
     free(self);
     driver.live_objects--;
 }
@@ -126,34 +38,62 @@ task *graph_add(CUgraph self, task_body *body, void *payload)
     return self->last = node;
 }
 
-CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
+task *graph_add_node(CUgraph self, const CUgraphNode *after, size_t count, task_body *body,
+                     void *payload, CUgraphNode *out)
+{
+    task **link = &self->first;
+    if (count == 1) {
+        link = &task_of(after[0])->next;
+    } else {
+        for (size_t passed = 0; passed < count; link = &(*link)->next) {
+            if (!*link)
+                misuse("a node depends on one twice, or on one of another graph");
+            size_t i = 0;
+            while (i < count && task_of(after[i]) != *link)
+                i++;
+            passed += i < count;
+        }
+    }
+    task *node = allocate(sizeof *node);
+    *node = (task){.body = body, .payload = payload, .next = *link};
+    *out = (CUgraphNode)node;
+    return *link = node;
+}
+
+void graph_replace_payload(CUgraphExec executable, CUgraphNode node, void *payload)
+{
+    CUgraph self = (CUgraph)executable;
+    task *old = allocate(sizeof *old);
+    *old = (task){.payload = task_of(node)->payload, .next = self->replaced};
+    self->replaced = old;
+    task_of(node)->payload = payload;
+}
+
+static CUresult run_host_node(void *payload, CUresult fault)
+{
+    const CUDA_HOST_NODE_PARAMS *call = payload;
+    if (fault == CUDA_SUCCESS)
+        call->fn(call->userData);
+    return fault;
+}
+
+CUresult cuGraphAddHostNode(CUgraphNode *out, CUgraph self, const CUgraphNode *after, size_t count,
+                            const CUDA_HOST_NODE_PARAMS *parameters)
 {
     ENTER(IN_CONTEXT);
-    CUstream stream = NULL;
-    TRY(stream_find(handle, &stream));
-    if (stream == stream->context->legacy || stream->capture)
-        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-    stream->capture = graph_new();
-    stream->capture->mode = mode;
-    stream->capture->thread = pthread_self();
-    captures++;
+    CUDA_HOST_NODE_PARAMS *call = allocate(sizeof *call);
+    *call = *parameters;
+    graph_add_node(self, after, count, run_host_node, call, out)->on_host = true;
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamEndCapture(CUstream handle, CUgraph *out)
+CUresult cuGraphCreate(CUgraph *out, unsigned flags)
 {
     ENTER(IN_CONTEXT);
-    CUstream stream = stream_look_up(handle);
-    *out = stream->capture;
-    if (!*out)
-        return CUDA_ERROR_ILLEGAL_STATE;
-    stream->capture = NULL;
-    captures--;
-    if (!(*out)->ruined)
-        return CUDA_SUCCESS;
-    graph_release(*out);
-    *out = NULL;
-    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    if (flags != 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = graph_new();
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags)
@@ -182,7 +122,7 @@ CUresult cuGraphExecDestroy(CUgraphExec self)
 
 static CUresult run_node(void *payload, CUresult fault)
 {
-    const task *node = *(task **)payload;
+    const task *node = payload;
     fault = node->body(node->payload, fault);
     if (node->counter)
         --*node->counter;
@@ -196,11 +136,13 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
     for (task *node = self->first; node; node = node->next) {
-        task **payload = (task **)allocate(sizeof *payload);
-        *payload = node;
+        task *payload = allocate(sizeof *payload);
+        *payload = *node;
         if (node->counter)
             ++*node->counter;
-        task_count(task_queue(stream, run_node, (void *)payload, NULL), &self->runs);
+        task *run = task_queue(stream, run_node, payload, NULL);
+        run->on_host = node->on_host;
+        task_count(run, &self->runs);
     }
     return CUDA_SUCCESS;
 }

@@ -1,8 +1,8 @@
 /* Functions and launches. */
 #include <stdio.h>
 
+#include "tests/standin/graph.h"
 #include "tests/standin/module.h"
-#include "tests/standin/schedule.h"
 #include "tests/standin/unlisted.h"
 
 typedef struct queued_launch {
@@ -108,27 +108,9 @@ static size_t volume(const unsigned extent[3])
     return (size_t)extent[0] * extent[1] * extent[2];
 }
 
-/* The block of parameters that `extra` gives, if it ends where the last parameter does. */
-static const char *packed_block(const fy_ptx_kernel *kernel, void **extra)
+static CUresult describe(CUfunction function, fy_ptx_launch launch, void **values, void **extra,
+                         queued_launch **out)
 {
-    const char *block = NULL;
-    size_t size = 0;
-    for (; *extra != CU_LAUNCH_PARAM_END; extra += 2)
-        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            block = extra[1];
-        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
-            size = *(const size_t *)extra[1];
-    size_t end = 0;
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        end = kernel->parameters[i].offset + kernel->parameters[i].size;
-    return size == end ? block : NULL;
-}
-
-static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream handle,
-                             void **values, void **extra)
-{
-    CUstream stream = NULL;
-    TRY(stream_find(handle, &stream));
     TRY(function_prepare(function));
     const fy_ptx_kernel *kernel = function->kernel;
     size_t resident = resident_blocks(function, volume(launch.block), launch.dynamic_shared);
@@ -137,17 +119,25 @@ static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream
         return CUDA_ERROR_INVALID_VALUE;
     if (launch.cooperative && volume(launch.grid) > resident * MULTIPROCESSORS)
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
-    const char *block = extra ? packed_block(kernel, extra) : NULL;
-    if (extra && (values || !block))
-        return CUDA_ERROR_INVALID_VALUE;
+    if (extra)
+        misuse("a block of packed parameters is not here");
 
-    queued_launch *self = allocate(sizeof *self + kernel->parameter_bytes);
+    queued_launch *self = *out = allocate(sizeof *self + kernel->parameter_bytes);
     launch.parameters = self->parameters;
     *self = (queued_launch){function, launch};
     for (size_t i = 0; i < kernel->parameter_count; i++)
-        memcpy(self->parameters + kernel->parameters[i].offset,
-               block ? block + kernel->parameters[i].offset : values[i],
+        memcpy(self->parameters + kernel->parameters[i].offset, values[i],
                kernel->parameters[i].size);
+    return CUDA_SUCCESS;
+}
+
+static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream handle,
+                             void **values, void **extra)
+{
+    CUstream stream = NULL;
+    queued_launch *self = NULL;
+    TRY(stream_find(handle, &stream));
+    TRY(describe(function, launch, values, extra, &self));
     task_count(task_queue(stream, run_kernel, self, NULL), &function->module->launches);
     return CUDA_SUCCESS;
 }
@@ -176,4 +166,46 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
         launch.cooperative = config->attrs[i].value.cooperative;
     }
     return queue_launch(function, launch, config->hStream, values, extra);
+}
+
+static CUresult describe_node(const CUDA_KERNEL_NODE_PARAMS *node, queued_launch **out)
+{
+    fy_ptx_launch launch = {.grid = {node->gridDimX, node->gridDimY, node->gridDimZ},
+                            .block = {node->blockDimX, node->blockDimY, node->blockDimZ},
+                            .dynamic_shared = node->sharedMemBytes};
+    return describe(node->func, launch, node->kernelParams, node->extra, out);
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS *parameters)
+{
+    ENTER(IN_CONTEXT);
+    queued_launch *self = NULL;
+    TRY(describe_node(parameters, &self));
+    graph_add_node(graph, after, count, run_kernel, self, out)->counter =
+        &parameters->func->module->launches;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                       const CUkernelNodeAttrValue *value)
+{
+    ENTER(IN_CONTEXT);
+    if (id != CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE)
+        misuse("only the cooperative attribute of a node is here");
+    ((queued_launch *)task_of(node)->payload)->launch.cooperative = value->cooperative;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS *parameters)
+{
+    ENTER(IN_CONTEXT);
+    if (task_of(node)->body != run_kernel)
+        return CUDA_ERROR_INVALID_VALUE;
+    queued_launch *self = NULL;
+    TRY(describe_node(parameters, &self));
+    self->launch.cooperative = ((queued_launch *)task_of(node)->payload)->launch.cooperative;
+    graph_replace_payload(executable, node, self);
+    return CUDA_SUCCESS;
 }

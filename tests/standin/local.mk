@@ -11,6 +11,7 @@ if BUILD_SHARED
 # a private copy.
 check_LTLIBRARIES += tests/standin/libcuda.la
 tests_standin_libcuda_la_SOURCES =
+tests_standin_libcuda_la_SOURCES += tests/standin/capture.c
 tests_standin_libcuda_la_SOURCES += tests/standin/copy.c
 tests_standin_libcuda_la_SOURCES += tests/standin/device.c
 tests_standin_libcuda_la_SOURCES += tests/standin/driver.c

@@ -1,5 +1,5 @@
 #include "backend/cuda/operations.h"
-#include "backend/modules.h"
+#include "backend/graphs.h"
 
 const fy_backend fy_cuda_backend = {
     .name = "cuda",
@@ -52,4 +52,5 @@ const fy_backend fy_cuda_backend = {
     .fill_strided = fy_cuda_fill_strided,
     .convert = fy_cuda_convert,
     .modules = &fy_cuda_modules,
+    .graphs = &fy_cuda_graphs,
 };

@@ -27,6 +27,7 @@ typedef struct fy_cuda_queue {
     fy_cuda_context *native;
     CUstream stream;
     fy_queue_kind kind;
+    struct fy_cuda_graph *graph; /* takes its work in place of a stream, or NULL */
 } fy_cuda_queue;
 
 typedef struct fy_cuda_marker {

@@ -1,6 +1,7 @@
 /* Host functions in a stream. */
 #include <pthread.h>
 
+#include "backend/cuda/graph.h"
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
 #include "base/thread.h"
@@ -59,6 +60,8 @@ ferry_status fy_cuda_queue_call(fy_queue *queue, void (*function)(void *, ferry_
                                 void *argument)
 {
     const fy_cuda_queue *on = fy_cuda_queue_of(queue);
+    if (on->graph)
+        return fy_cuda_graph_add_call(on->graph, function, argument);
     host_call *call = fy_malloc(sizeof *call);
     if (!call)
         return FERRY_MEMORY_ERROR;

@@ -26,6 +26,9 @@ ferry_status fy_cuda_find_kernel(fy_program *program, const char *name, fy_kerne
 ferry_status fy_cuda_set_cache(const fy_kernel *kernel, ferry_cache_preference preference);
 ferry_status fy_cuda_set_carveout(const fy_kernel *kernel, int percent);
 ferry_status fy_cuda_occupancy(const fy_kernel *kernel, int threads, size_t shared, int *out);
+
+/* Every launch goes through here, those of the library's own kernels too. */
+ferry_status fy_cuda_launch_function(fy_queue *queue, CUfunction function, const fy_launch *launch);
 ferry_status fy_cuda_launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch);
 
 #endif

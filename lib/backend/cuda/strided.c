@@ -1,6 +1,7 @@
 /* Strided work, which is one launch of one of the library's own kernels. */
 #include "backend/cuda/kernels/kernels.h"
 #include "backend/cuda/operations.h"
+#include "backend/cuda/program.h"
 #include "base/alloc.h"
 
 typedef struct fy_cuda_kernels {
@@ -61,8 +62,11 @@ static ferry_status run(fy_queue *queue, fy_strided_launch *launch)
     FERRY_TRY(fy_cuda_check("ferry's kernels do not run on this device and driver; build ferry "
                             "with its CUDA_ARCHITECTURES",
                             kernels->refusal));
-    return FY_CUDA_CALL(on->native, LaunchKernel, kernels->functions[launch->kernel], launch->grid,
-                        1, 1, launch->block, 1, 1, launch->shared_bytes, on->stream, values, NULL);
+    const fy_launch shape = {.grid = {launch->grid, 1, 1},
+                             .block = {launch->block, 1, 1},
+                             .shared = launch->shared_bytes,
+                             .values = values};
+    return fy_cuda_launch_function(queue, kernels->functions[launch->kernel], &shape);
 }
 
 ferry_status fy_cuda_copy_strided(fy_queue *queue, fy_address dst, fy_address src,

@@ -34,20 +34,30 @@
     X(FuncSetCacheConfig, 3000)                        \
     X(GetErrorName, 6000)                              \
     X(GetErrorString, 6000)                            \
+    X(GraphAddHostNode, 10000)                         \
+    X(GraphAddKernelNode, 12000)                       \
+    X(GraphAddMemcpyNode, 10000)                       \
+    X(GraphAddMemsetNode, 10000)                       \
+    X(GraphCreate, 10000)                              \
+    X(GraphDestroy, 10000)                             \
+    X(GraphExecDestroy, 10000)                         \
+    X(GraphExecKernelNodeSetParams, 12000)             \
+    X(GraphInstantiateWithFlags, 11040)                \
+    X(GraphKernelNodeSetAttribute, 11000)              \
+    X(GraphLaunch, 10000)                              \
     X(IpcCloseMemHandle, 4010)                         \
     X(IpcGetMemHandle, 4010)                           \
     X(IpcOpenMemHandle, 11000)                         \
-    X(LaunchKernel, 4000)                              \
     X(LaunchKernelEx, 11060)                           \
     X(LinkAddData, 6050)                               \
     X(LinkComplete, 5050)                              \
     X(LinkCreate, 6050)                                \
     X(LinkDestroy, 5050)                               \
     X(MemAlloc, 3020)                                  \
-    X(MemAllocFromPoolAsync, 11020) \
+    X(MemAllocFromPoolAsync, 11020)                    \
     X(MemAllocManaged, 6000)                           \
     X(MemFree, 3020)                                   \
-    X(MemFreeAsync, 11020) \
+    X(MemFreeAsync, 11020)                             \
     X(MemFreeHost, 2000)                               \
     X(MemGetAddressRange, 3020)                        \
     X(MemGetInfo, 3020)                                \
@@ -55,12 +65,12 @@
     X(MemHostGetDevicePointer, 3020)                   \
     X(MemHostRegister, 6050)                           \
     X(MemHostUnregister, 4000)                         \
-    X(MemPoolCreate, 11020) \
-    X(MemPoolDestroy, 11020) \
-    X(MemPoolGetAttribute, 11020) \
-    X(MemPoolSetAccess, 11020) \
-    X(MemPoolSetAttribute, 11020) \
-    X(MemPoolTrimTo, 11020) \
+    X(MemPoolCreate, 11020)                            \
+    X(MemPoolDestroy, 11020)                           \
+    X(MemPoolGetAttribute, 11020)                      \
+    X(MemPoolSetAccess, 11020)                         \
+    X(MemPoolSetAttribute, 11020)                      \
+    X(MemPoolTrimTo, 11020)                            \
     X(MemcpyDtoDAsync, 3020)                           \
     X(MemcpyDtoHAsync, 3020)                           \
     X(MemcpyHtoDAsync, 3020)                           \
@@ -78,10 +88,10 @@
     X(StreamCreate, 2000)                              \
     X(StreamDestroy, 4000)                             \
     X(StreamGetCtx, 9020)                              \
-    X(StreamIsCapturing, 10000) \
+    X(StreamIsCapturing, 10000)                        \
     X(StreamQuery, 2000)                               \
     X(StreamSynchronize, 2000)                         \
-    X(StreamWaitEvent, 3020) \
+    X(StreamWaitEvent, 3020)                           \
     X(ThreadExchangeStreamCaptureMode, 10010)
 
 /* These tell what a module holds. They are NULL where the driver is older. */

@@ -80,6 +80,7 @@ ferry_status fy_module_load(ferry_context *context, const fy_link *link, const c
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->resource.type = &resource_class;
+    self->resource.object = self;
     self->resource.backlog = backlog;
     self->resource.weight = 1;
     self->context = ferry_retain(context);

@@ -16,11 +16,12 @@ ferry_status ferry_memalloc_async(ferry_context *context, size_t size, unsigned 
     FY_REQUIRE(out);
     FERRY_AUTO ferry_context *resolved = NULL;
     FERRY_TRY(fy_context_resolve_with(context, stream, &resolved));
+    if (!stream && !fy_timeline_recorder(resolved->default_timeline))
+        return fy_memory_allocate(resolved, FERRY_MEMORY_DEVICE, flags, size, NULL, out);
     fy_work work;
-    if (stream)
-        FERRY_TRY(fy_work_begin(&work, resolved, stream));
-    return fy_memory_allocate(resolved, FERRY_MEMORY_DEVICE, flags, size, stream ? &work : NULL,
-                              out);
+    FERRY_TRY(fy_work_begin_replayable(&work, resolved, stream));
+    FERRY_TRY(fy_work_refuse_capture(&work, "an allocation"));
+    return fy_memory_allocate(resolved, FERRY_MEMORY_DEVICE, flags, size, &work, out);
 }
 
 ferry_status ferry_memhostalloc(ferry_context *context, size_t size, unsigned flags,

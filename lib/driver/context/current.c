@@ -52,6 +52,14 @@ ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context, fy_w
     return fy_work_begin(work, *context, stream);
 }
 
+ferry_status fy_stream_begin_recordable(ferry_stream *stream, ferry_context **context,
+                                        fy_work *work)
+{
+    FERRY_TRY(fy_context_resolve_with(NULL, stream, context));
+    FERRY_TRY(fy_work_begin_replayable(work, *context, stream));
+    return fy_work_refuse_capture(work, "this call");
+}
+
 ferry_status ferry_current_context(ferry_context **out)
 {
     FY_PUBLIC_CALL();

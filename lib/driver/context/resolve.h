@@ -17,4 +17,8 @@ FERRY_CHECKED ferry_status fy_context_resolve_with(ferry_context *context, ferry
 FERRY_CHECKED ferry_status fy_stream_begin(ferry_stream *stream, ferry_context **context,
                                            fy_work *work);
 
+/* The same for work that ferry can record, though other code cannot capture it. */
+FERRY_CHECKED ferry_status fy_stream_begin_recordable(ferry_stream *stream, ferry_context **context,
+                                                      fy_work *work);
+
 #endif

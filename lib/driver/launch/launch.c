@@ -1,7 +1,6 @@
 #include "driver/launch/launch.h"
 
 #include "base/alloc.h"
-#include "driver/order/work.h"
 
 enum {
     /* Enough for twenty of Numba's three-dimensional arrays. More arguments go on the heap. */
@@ -16,36 +15,35 @@ struct ferry_configured_function {
     fy_launch launch;
 };
 
-static ferry_status enqueue(const ferry_function *function, const fy_launch *launch,
-                            ferry_stream *stream, const fy_arguments *arguments)
+static ferry_status enqueue(const fy_launch_request *request, const fy_arguments *arguments)
 {
+    const ferry_function *function = request->function;
     fy_work work;
-    FERRY_TRY(fy_work_begin_capturable(&work, function->module->context, stream));
-    if (launch->grid[0] == 0)
+    FERRY_TRY(fy_work_begin_replayable(&work, function->module->context, request->stream));
+    if (request->launch->grid[0] == 0 && !work.recorder)
         return FERRY_OK;
     FERRY_TRY(fy_work_admit(&work, arguments->resources, arguments->resource_count));
-    FERRY_TRY(fy_module_operations(function->module)
-                  ->launch(work.queue, &function->entry->kernel, launch));
+    if (work.recorder)
+        return work.recorder->add_launch(&work, request);
+    FERRY_TRY(work.backend->modules->launch(work.queue, &function->entry->kernel, request->launch));
     return fy_work_queued(&work, arguments->resources, arguments->resource_count);
 }
 
-static ferry_status launch_with(fy_arguments *room, const ferry_function *function,
-                                fy_launch *launch, ferry_stream *stream, size_t count,
-                                const ferry_arg *args)
+static ferry_status launch_with(fy_arguments *room, const fy_launch_request *request)
 {
-    launch->values = room->values;
-    ferry_status status = fy_arguments_bind(room, function, count, args);
+    request->launch->values = room->values;
+    ferry_status status = fy_arguments_bind(room, request->function, request->count, request->args);
     if (status == FERRY_OK)
-        status = enqueue(function, launch, stream, room);
+        status = enqueue(request, room);
     for (size_t i = 0; i < room->found_count; i++)
         ferry_release(room->found[i]);
-    launch->values = NULL;
+    request->launch->values = NULL;
     return status;
 }
 
-static ferry_status launch_from_heap(const ferry_function *function, fy_launch *launch,
-                                     ferry_stream *stream, size_t count, const ferry_arg *args)
+static ferry_status launch_from_heap(const fy_launch_request *request)
 {
+    size_t count = request->count;
     FY_AUTO_FREE void *values = fy_calloc(count, sizeof(void *));
     FY_AUTO_FREE void *addresses = fy_calloc(count, sizeof(fy_address));
     FY_AUTO_FREE void *resources = fy_calloc(count + 1, sizeof(fy_resource *));
@@ -54,7 +52,7 @@ static ferry_status launch_from_heap(const ferry_function *function, fy_launch *
         return FERRY_MEMORY_ERROR;
     fy_arguments room = {(void **)values,        addresses, (fy_resource **)resources,
                          (ferry_memory **)found, 0,         0};
-    return launch_with(&room, function, launch, stream, count, args);
+    return launch_with(&room, request);
 }
 
 static ferry_status check_count(const ferry_function *function, size_t count)
@@ -68,21 +66,31 @@ static ferry_status check_count(const ferry_function *function, size_t count)
     return FERRY_OK;
 }
 
-static ferry_status launch_checked(const ferry_function *function, fy_launch *launch,
-                                   ferry_stream *stream, size_t count, const ferry_arg *args)
+static ferry_status launch_checked(const fy_launch_request *request)
 {
-    FERRY_TRY(check_count(function, count));
-    if (count > 0)
+    const ferry_arg *args = request->args;
+    FERRY_TRY(check_count(request->function, request->count));
+    if (request->count > 0)
         FY_REQUIRE(args);
-    if (count > STACK_SLOTS)
-        return launch_from_heap(function, launch, stream, count, args);
+    if (request->count > STACK_SLOTS)
+        return launch_from_heap(request);
 
     void *values[STACK_SLOTS];
     fy_address addresses[STACK_SLOTS];
     fy_resource *resources[STACK_SLOTS + 1];
     ferry_memory *found[STACK_SLOTS];
     fy_arguments room = {values, addresses, resources, found, 0, 0};
-    return launch_with(&room, function, launch, stream, count, args);
+    return launch_with(&room, request);
+}
+
+ferry_status fy_launch_with_convention(const ferry_function *function,
+                                       const ferry_launch_config *config, size_t count,
+                                       const ferry_arg *args, const fy_convention *convention)
+{
+    fy_launch launch;
+    FERRY_TRY(fy_launch_configure(function, config, &launch));
+    return launch_checked(
+        &(fy_launch_request){function, &launch, config->stream, count, args, convention});
 }
 
 ferry_status ferry_launch_kernel(const ferry_function *function, ferry_launch_config config,
@@ -90,9 +98,7 @@ ferry_status ferry_launch_kernel(const ferry_function *function, ferry_launch_co
 {
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(function, &fy_function_class);
-    fy_launch launch;
-    FERRY_TRY(fy_launch_configure(function, &config, &launch));
-    return launch_checked(function, &launch, config.stream, count, args);
+    return fy_launch_with_convention(function, &config, count, args, NULL);
 }
 
 static void destroy(void *object)
@@ -114,7 +120,7 @@ ferry_status ferry_function_configure(const ferry_function *self, ferry_launch_c
     fy_launch launch;
     fy_work work;
     FERRY_TRY(fy_launch_configure(self, &config, &launch));
-    FERRY_TRY(fy_work_begin_capturable(&work, self->module->context, config.stream));
+    FERRY_TRY(fy_work_begin_replayable(&work, self->module->context, config.stream));
 
     ferry_configured_function *configured = fy_object_new(&configured_class, sizeof *configured);
     if (!configured)
@@ -132,5 +138,6 @@ ferry_status ferry_launch_configured(const ferry_configured_function *self, size
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &configured_class);
     fy_launch launch = self->launch;
-    return launch_checked(self->function, &launch, self->stream, count, args);
+    return launch_checked(
+        &(fy_launch_request){self->function, &launch, self->stream, count, args, NULL});
 }

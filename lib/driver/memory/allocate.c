@@ -28,6 +28,8 @@ ferry_status fy_memory_allocate(ferry_context *context, ferry_memory_kind kind, 
                                &(fy_range){.origin = FY_ORIGIN_FOREIGN}, out);
     if (kind == FERRY_MEMORY_MANAGED || flags & FERRY_SHAREABLE)
         return fy_unpooled_allocate(context, kind, flags, size, out);
+    if (work && work->recorder)
+        return work->recorder->allocate(work, size, out);
     if (on_device && fy_has_manager(context))
         return fy_manager_allocate(context, size, out);
     return fy_pool_allocate(context, kind, flags, size, on_device ? work : NULL, out);

@@ -47,6 +47,7 @@ fy_block *fy_block_new(const fy_block_class *type, const fy_range *range)
         self->whole.object.references = 0;
         self->whole.block = self;
         self->resource.type = &type->resource;
+        self->resource.object = &self->whole;
         self->range = *range;
     }
     return self;

@@ -34,9 +34,10 @@ typedef struct fy_resource_class {
     bool borrowed;
 } fy_resource_class;
 
-/* Starts zeroed, but for `type`, `backlog` and `weight`. */
+/* Starts zeroed, but for `type`, `object`, `backlog` and `weight`. */
 struct fy_resource {
     const fy_resource_class *type;
+    const void *object; /* what a graph holds in order to keep it, or NULL */
     fy_use first_uses[2];
     _Atomic(fy_use_table *) more_uses;
     atomic_bool dead;    /* unpinned */
@@ -63,9 +64,9 @@ struct fy_resource {
 fy_use *fy_resource_next_use(fy_resource *self, size_t *index);
 
 /* Needs the ledger's lock, unless the last reference has gone. */
-#define FY_EACH_USE(use, resource)                                                  \
+#define FY_EACH_USE(use, resource)                                           \
     for (size_t use##_index = 0, use##_once = 1; use##_once; use##_once = 0) \
-        for (fy_use *use; (use = fy_resource_next_use((resource), &use##_index));)
+        for (fy_use * use; (use = fy_resource_next_use((resource), &use##_index));)
 
 fy_use *fy_resource_find_further_use(fy_resource *self, const fy_timeline *timeline);
 

@@ -3,8 +3,8 @@
  *
  * Work takes a ticket after it has been queued. A ticket is known to have passed after a wait for
  * the queue, or once a checkpoint behind it is complete; a checkpoint is a marker and the last
- * ticket before it. The number goes up only at a wait, a query or a checkpoint, so a run of launches
- * shares one ticket and writes to no shared memory.
+ * ticket before it. The number goes up only at a wait, a query or a checkpoint, so a run of
+ * launches shares one ticket and writes to no shared memory.
  *
  * Checkpoints are recorded on demand, mostly when something that is still in use is released. The
  * exception is a queue of another thread or library: ferry may not be able to reach that later, so
@@ -34,9 +34,14 @@ struct fy_timeline {
     atomic_bool declared;        /* other code has said that it uses a resource here */
     atomic_bool lent;            /* other code can reach the queue, and may capture it */
 
-    pthread_mutex_t lock; /* over this group; never held over a wait */
-    uint64_t closed;      /* the context's stamp at that moment, or 0 */
-    uint64_t watched;     /* the latest ticket that is to have a checkpoint */
+    /* While it records a graph. The legacy queue records the work of only one thread. */
+    _Atomic(const struct fy_recorder *) recorder;
+    _Atomic(const fy_call_state *) recording_thread;
+    struct fy_lane *lane; /* under the recordings' lock */
+
+    pthread_mutex_t lock;       /* over this group; never held over a wait */
+    uint64_t closed;            /* the context's stamp at that moment, or 0 */
+    uint64_t watched;           /* the latest ticket that is to have a checkpoint */
     fy_checkpoint *checkpoints; /* from `first` up to `count` are pending, oldest first */
     size_t first, count, capacity;
     fy_checkpoint running; /* recorded again after each piece of work, where that is done */
@@ -78,6 +83,15 @@ static inline bool fy_timeline_is_captured(const fy_timeline *self)
            self->backend->queue_is_captured(self->queue);
 }
 
+/* What takes this thread's work in place of the queue, or NULL. */
+static inline const struct fy_recorder *fy_timeline_recorder(const fy_timeline *self)
+{
+    const struct fy_recorder *recorder = self->recorder;
+    if (!recorder || self->kind != FY_QUEUE_LEGACY)
+        return recorder;
+    return self->recording_thread == &fy_call ? recorder : NULL;
+}
+
 static inline void fy_ticket_raise(_Atomic uint64_t *ticket, uint64_t value)
 {
     uint64_t seen = *ticket;
@@ -107,7 +121,8 @@ FERRY_CHECKED ferry_status fy_timeline_wait(fy_timeline *self, uint64_t ticket, 
 FERRY_CHECKED ferry_status fy_timeline_hold_back(fy_timeline *self, uint64_t ticket,
                                                  fy_queue *queue);
 
-/* Waits for the queue. After a failure its tickets have passed only if its work is known to be over.
+/* Waits for the queue. After a failure its tickets have passed only if its work is known to be
+ * over.
  */
 FERRY_CHECKED ferry_status fy_timeline_synchronize(fy_timeline *self, fy_asker asker);
 

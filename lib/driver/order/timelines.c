@@ -1,6 +1,7 @@
 #include "driver/order/timelines.h"
 
 #include "base/thread.h"
+#include "driver/order/recorder.h"
 #include "driver/platform/platform.h"
 
 pthread_mutex_t fy_ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -63,8 +64,12 @@ void fy_timeline_close(fy_timeline *self)
     if (last && is_own_stream(self))
         fy_intervals_remove(&self->context->handles, handle_of(self));
     pthread_mutex_unlock(&fy_ledger);
-    if (last)
-        fy_timeline_close_queue(self);
+    if (!last)
+        return;
+    const fy_recorder *recorder = self->recorder;
+    if (recorder)
+        recorder->leave(self);
+    fy_timeline_close_queue(self);
 }
 
 static _Thread_local fy_timeline *of_this_thread[FY_MAX_DEVICES];

@@ -28,13 +28,19 @@ static ferry_status find_queue(fy_work *work, ferry_context *context, const ferr
     fy_timeline *timeline = stream ? stream->timeline : context->default_timeline;
     if (!timeline)
         FERRY_TRY(fy_timeline_of_this_thread(context, &timeline));
+    const fy_recorder *recorder = fy_timeline_recorder(timeline);
+    if (recorder) {
+        *work =
+            (fy_work){context, timeline, recorder->backend, (fy_queue *)timeline, recorder, false};
+        return FERRY_OK;
+    }
     /* The legacy stream itself cannot be captured. */
     bool captured = timeline->kind != FY_QUEUE_LEGACY && fy_timeline_is_captured(timeline);
-    *work = (fy_work){context, timeline, timeline->queue, captured};
+    *work = (fy_work){context, timeline, context->backend, timeline->queue, NULL, captured};
     return FERRY_OK;
 }
 
-ferry_status fy_work_begin_capturable(fy_work *work, ferry_context *context, ferry_stream *stream)
+ferry_status fy_work_begin_replayable(fy_work *work, ferry_context *context, ferry_stream *stream)
 {
     FY_OPTIONAL_OBJECT(stream, &fy_stream_class);
     FERRY_TRY(fy_driver_enter());
@@ -50,8 +56,8 @@ ferry_status fy_work_begin_capturable(fy_work *work, ferry_context *context, fer
 
 ferry_status fy_work_begin(fy_work *work, ferry_context *context, ferry_stream *stream)
 {
-    FERRY_TRY(fy_work_begin_capturable(work, context, stream));
-    return fy_work_refuse_capture(work, "this call");
+    FERRY_TRY(fy_work_begin_replayable(work, context, stream));
+    return fy_work_refuse_graph(work, "this call");
 }
 
 ferry_status fy_work_refuse_capture(const fy_work *work, const char *what)
@@ -62,6 +68,14 @@ ferry_status fy_work_refuse_capture(const fy_work *work, const char *what)
                    "%s cannot be captured, and other code is capturing the stream into a CUDA "
                    "graph; only launches, device copies and fills can",
                    what);
+}
+
+ferry_status fy_work_refuse_graph(const fy_work *work, const char *what)
+{
+    if (!work->recorder)
+        return fy_work_refuse_capture(work, what);
+    return FY_FAIL(FERRY_RUNTIME_ERROR,
+                   "%s cannot be replayed, and the stream is recording a graph", what);
 }
 
 static ferry_status follow_allocation(const fy_work *work, const fy_resource *resource)
@@ -83,12 +97,14 @@ ferry_status fy_work_admit(const fy_work *work, fy_resource *const *resources, s
             continue;
         if (resource->dead)
             return FY_FAIL(FERRY_DEAD_MEMORY_ERROR, "the memory has been unpinned");
+        if (work->recorder)
+            continue;
         if (resource->allocated_on)
             FERRY_TRY(follow_allocation(work, resource));
         if (!fy_resource_find_use(resource, work->timeline))
             FERRY_TRY(fy_resource_admit(resource, work->timeline));
     }
-    return FERRY_OK;
+    return work->recorder ? work->recorder->keep(work, resources, count) : FERRY_OK;
 }
 
 /* Keeps a producer from writing to its memory again while this work is using it. */
@@ -99,11 +115,13 @@ static ferry_status hold_producer_back(const fy_work *work, uint64_t ticket,
     FERRY_TRY(find_queue(&producer, stream->context, stream));
     if (producer.timeline == work->timeline || producer.captured)
         return FERRY_OK;
-    return fy_timeline_hold_back(work->timeline, ticket, producer.queue);
+    return fy_timeline_hold_back(work->timeline, ticket, producer.timeline->queue);
 }
 
 ferry_status fy_work_queued(const fy_work *work, fy_resource *const *resources, size_t count)
 {
+    if (work->recorder)
+        return FERRY_OK;
     if (work->captured) {
         for (size_t i = 0; i < count; i++)
             if (resources[i])
@@ -125,7 +143,7 @@ ferry_status fy_work_queued(const fy_work *work, fy_resource *const *resources, 
 
 ferry_status fy_work_wait(const fy_work *work)
 {
-    FERRY_TRY(fy_work_refuse_capture(work, "a call that waits"));
+    FERRY_TRY(fy_work_refuse_graph(work, "a call that waits"));
     ferry_status status = fy_timeline_synchronize(work->timeline, FY_FOR_USER);
     fy_retired_sweep(work->context);
     return status;
@@ -134,12 +152,15 @@ ferry_status fy_work_wait(const fy_work *work)
 bool fy_work_settle(const fy_work *work)
 {
     FY_QUIETLY();
-    return !work->captured && fy_timeline_synchronize(work->timeline, FY_FOR_CLEANUP) == FERRY_OK;
+    return !work->captured && !work->recorder &&
+           fy_timeline_synchronize(work->timeline, FY_FOR_CLEANUP) == FERRY_OK;
 }
 
 ferry_status fy_finish_work(const fy_work *work, fy_resource *const *resources, size_t count,
                             bool wait, ferry_status status)
 {
+    if (work->recorder)
+        return status;
     if (status == FERRY_OK && !wait)
         return fy_work_queued(work, resources, count);
     if (status == FERRY_OK)
@@ -161,7 +182,16 @@ ferry_status fy_work_follow(const fy_work *work, const fy_work *other)
 {
     if (work->timeline == other->timeline)
         return FERRY_OK;
-    const fy_backend *backend = other->context->backend;
+    if (other->recorder) {
+        FERRY_AUTO fy_graph_point *point = NULL;
+        FERRY_TRY(other->recorder->mark(other, &point));
+        return point->follow(point, work);
+    }
+    if (work->recorder)
+        return fy_timeline_is_idle(other->timeline)
+                   ? FERRY_OK
+                   : fy_work_refuse_graph(work, "a wait for work outside the graph");
+    const fy_backend *backend = other->backend;
     fy_marker *marker;
     FERRY_TRY(backend->marker_open(other->context->native, false, &marker));
     ferry_status status = backend->marker_record(marker, other->queue);

@@ -12,6 +12,7 @@ struct ferry_event {
     fy_marker *marker;
     bool timing;
     atomic_bool recorded;
+    _Atomic(fy_graph_point *) point; /* held, if its latest record was made in a graph */
 };
 
 static void destroy(void *object)
@@ -21,6 +22,7 @@ static void destroy(void *object)
         return;
     if (self->marker)
         self->context->backend->marker_close(self->marker);
+    ferry_release(self->point);
     ferry_release(self->context);
     free(self);
 }
@@ -44,13 +46,49 @@ ferry_status ferry_event_create(ferry_context *context, unsigned flags, ferry_ev
     return FERRY_OK;
 }
 
+/* Keeps a point from being released between its reading and its retaining. */
+static pthread_mutex_t points_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void set_point(ferry_event *self, fy_graph_point *point)
+{
+    if (!point && !self->point)
+        return;
+    pthread_mutex_lock(&points_lock);
+    fy_graph_point *earlier = atomic_exchange(&self->point, point);
+    pthread_mutex_unlock(&points_lock);
+    ferry_release(earlier);
+}
+
+static fy_graph_point *hold_point(ferry_event *self)
+{
+    if (!self->point)
+        return NULL;
+    pthread_mutex_lock(&points_lock);
+    fy_graph_point *point = ferry_retain(self->point);
+    pthread_mutex_unlock(&points_lock);
+    return point;
+}
+
+static ferry_status enter_on_host(const ferry_event *self)
+{
+    FERRY_TRY(fy_driver_enter());
+    if (self->point)
+        return FY_FAIL(FERRY_RUNTIME_ERROR,
+                       "the event was last recorded in a graph, where it only orders the streams");
+    return FERRY_OK;
+}
+
 ferry_status ferry_event_record(ferry_event *self, ferry_stream *stream)
 {
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &event_class);
     fy_work work;
-    FERRY_TRY(fy_work_begin(&work, self->context, stream));
-    FERRY_TRY(self->context->backend->marker_record(self->marker, work.queue));
+    FERRY_TRY(fy_work_begin_replayable(&work, self->context, stream));
+    FERRY_TRY(fy_work_refuse_capture(&work, "an event"));
+    fy_graph_point *point = NULL;
+    FERRY_TRY(work.recorder ? work.recorder->mark(&work, &point)
+                            : work.backend->marker_record(self->marker, work.queue));
+    set_point(self, point);
     self->recorded = true;
     return FERRY_OK;
 }
@@ -61,7 +99,15 @@ ferry_status ferry_event_wait(ferry_event *self, ferry_stream *stream)
     FY_REQUIRE_OBJECT(self, &event_class);
     FERRY_AUTO ferry_context *context = NULL;
     fy_work work;
-    FERRY_TRY(fy_stream_begin(stream, &context, &work));
+    FERRY_TRY(fy_stream_begin_recordable(stream, &context, &work));
+    FERRY_AUTO fy_graph_point *point = hold_point(self);
+    if (point)
+        return point->follow(point, &work);
+    if (work.recorder) {
+        bool done;
+        FERRY_TRY(ferry_event_query(self, &done));
+        return done ? FERRY_OK : fy_work_refuse_graph(&work, "a wait for work outside the graph");
+    }
     FERRY_TRY(context->backend->queue_wait(work.queue, self->marker));
     return fy_work_queued(&work, NULL, 0);
 }
@@ -70,7 +116,7 @@ ferry_status ferry_event_synchronize(ferry_event *self)
 {
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &event_class);
-    FERRY_TRY(fy_driver_enter());
+    FERRY_TRY(enter_on_host(self));
     ferry_status status = self->context->backend->marker_synchronize(self->marker);
     fy_retired_sweep(self->context);
     fy_context_relieve(self->context);
@@ -82,7 +128,7 @@ ferry_status ferry_event_query(ferry_event *self, bool *done)
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &event_class);
     FY_REQUIRE(done);
-    FERRY_TRY(fy_driver_enter());
+    FERRY_TRY(enter_on_host(self));
     return self->context->backend->marker_query(self->marker, FY_FOR_USER, done);
 }
 

@@ -8,7 +8,7 @@
 #include "driver/memory/memory.h"
 
 typedef struct host_call {
-    ferry_stream *stream; /* held */
+    ferry_stream *stream; /* held; NULL in a graph, which has its own */
     ferry_host_function *function;
     void *argument;
 } host_call;
@@ -19,15 +19,21 @@ typedef struct host_copy {
     size_t size;
 } host_copy;
 
+static void call_user(const void *data, ferry_stream *stream, ferry_status status)
+{
+    const host_call *call = data;
+    FY_USER_CALLBACK();
+    fy_in_host_function = true;
+    call->function(stream, status, call->argument);
+    ferry_release(call->stream);
+    fy_in_host_function = false;
+}
+
 static void run_call(void *argument, ferry_status status)
 {
     host_call call = *(host_call *)argument;
     free(argument);
-    FY_USER_CALLBACK();
-    fy_in_host_function = true;
-    call.function(call.stream, status, call.argument);
-    ferry_release(call.stream);
-    fy_in_host_function = false;
+    call_user(&call, call.stream, status);
 }
 
 ferry_status ferry_stream_add_callback(ferry_stream *stream, ferry_host_function *function,
@@ -37,7 +43,10 @@ ferry_status ferry_stream_add_callback(ferry_stream *stream, ferry_host_function
     FY_REQUIRE(function);
     FERRY_AUTO ferry_context *context = NULL;
     fy_work work;
-    FERRY_TRY(fy_stream_begin(stream, &context, &work));
+    FERRY_TRY(fy_stream_begin_recordable(stream, &context, &work));
+    if (work.recorder)
+        return work.recorder->add_call(&work, call_user, &(host_call){NULL, function, argument},
+                                       sizeof(host_call));
     host_call *call = fy_malloc(sizeof *call);
     if (!call)
         return FERRY_MEMORY_ERROR;
@@ -55,12 +64,18 @@ ferry_status ferry_stream_add_callback(ferry_stream *stream, ferry_host_function
     return FERRY_OK;
 }
 
-static void run_copy(void *argument, ferry_status status)
+static void copy_bytes(const void *data, ferry_stream *stream, ferry_status status)
 {
-    host_copy *copy = argument;
+    (void)stream;
+    const host_copy *copy = data;
     if (status == FERRY_OK)
         memmove(copy->dst, copy->src, copy->size);
-    free(copy);
+}
+
+static void run_copy(void *argument, ferry_status status)
+{
+    copy_bytes(argument, NULL, status);
+    free(argument);
 }
 
 typedef ferry_status work_step(const fy_work *work, fy_resource *const *resources, size_t count);
@@ -98,7 +113,7 @@ ferry_status ferry_host_to_host(void *dst, const void *src, size_t size, ferry_s
     FY_PUBLIC_CALL();
     FERRY_AUTO ferry_context *context = NULL;
     fy_work work;
-    FERRY_TRY(fy_stream_begin(stream, &context, &work));
+    FERRY_TRY(fy_stream_begin_recordable(stream, &context, &work));
     if (size == 0)
         return FERRY_OK;
     if (size > PTRDIFF_MAX)
@@ -107,6 +122,9 @@ ferry_status ferry_host_to_host(void *dst, const void *src, size_t size, ferry_s
     FERRY_TRY(check_operand(context, src, "src", size));
     FERRY_TRY(for_each_block(&work, fy_work_admit, dst, size, true));
     FERRY_TRY(for_each_block(&work, fy_work_admit, src, size, false));
+    if (work.recorder)
+        return work.recorder->add_call(&work, copy_bytes, &(host_copy){dst, src, size},
+                                       sizeof(host_copy));
     if (!stream) {
         FERRY_TRY(fy_work_wait(&work));
         memmove(dst, src, size);

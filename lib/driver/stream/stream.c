@@ -87,7 +87,7 @@ ferry_status ferry_stream_synchronize(ferry_stream *stream)
     FY_PUBLIC_CALL();
     FERRY_AUTO ferry_context *context = NULL;
     fy_work work;
-    FERRY_TRY(fy_stream_begin(stream, &context, &work));
+    FERRY_TRY(fy_stream_begin_recordable(stream, &context, &work));
     FERRY_TRY(fy_work_wait(&work));
     fy_context_relieve(context);
     return FERRY_OK;
@@ -122,10 +122,10 @@ ferry_status ferry_stream_wait(ferry_stream *self, ferry_stream *other)
     FERRY_AUTO ferry_context *other_context = NULL;
     fy_work work;
     fy_work other_work;
-    FERRY_TRY(fy_stream_begin(self, &context, &work));
-    FERRY_TRY(fy_stream_begin(other, &other_context, &other_work));
+    FERRY_TRY(fy_stream_begin_recordable(self, &context, &work));
+    FERRY_TRY(fy_stream_begin_recordable(other, &other_context, &other_work));
     FERRY_TRY(fy_work_follow(&work, &other_work));
-    return fy_work_queued(&work, NULL, 0);
+    return other_work.recorder ? FERRY_OK : fy_work_queued(&work, NULL, 0);
 }
 
 void ferry_stream_scope_end(ferry_stream_scope *scope)

@@ -39,7 +39,7 @@ static ferry_status relay_stretch(const fy_move *move, const fy_packing *packing
                                   const fy_work *work, fy_address scratch, char *host,
                                   fy_stretch stretch)
 {
-    const fy_backend *backend = work->context->backend;
+    const fy_backend *backend = work->backend;
     size_t size = (size_t)(stretch.stop - stretch.start);
     if (packing->near_is_src) {
         FERRY_TRY(
@@ -75,7 +75,7 @@ static ferry_status relay(const fy_move *move, const fy_packing *packing, const 
 
 ferry_status fy_queue_dense(const fy_move *move, const fy_work *work)
 {
-    const fy_backend *backend = work->context->backend;
+    const fy_backend *backend = work->backend;
     const fy_plan *plan = &move->plan;
     fy_address dst = move->dst.address + (fy_address)plan->dst_offset;
     fy_address src = move->src.address + (fy_address)plan->src_offset;
@@ -125,6 +125,6 @@ ferry_status fy_move_on_device(const fy_move *move, const fy_work *work, bool ov
         if (is_worth_relaying(&packing))
             return relay(move, &packing, work, FY_SCRATCH_BYTES);
     }
-    return queue_kernel(move, move->purpose == FY_TO_CAST, work->context->backend, work->queue,
+    return queue_kernel(move, move->purpose == FY_TO_CAST, work->backend, work->queue,
                         move->dst.address, move->src.address, &move->plan);
 }

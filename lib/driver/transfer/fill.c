@@ -41,7 +41,7 @@ static ferry_status broadcast_item(const fy_location *dst, const fy_plan *plan, 
 static ferry_status queue_fill(const fy_location *dst, const fy_plan *plan, const void *pattern,
                                size_t size, const fy_work *work)
 {
-    const fy_backend *backend = work->context->backend;
+    const fy_backend *backend = work->backend;
     if (plan->rank == 0 && size == 1)
         return backend->set(work->queue, dst->address + (fy_address)plan->dst_offset,
                             *(const unsigned char *)pattern, (size_t)plan->run);
@@ -55,15 +55,17 @@ static ferry_status fill(const fy_location *dst, const fy_plan *plan, const void
     if (context) {
         fy_work work;
         fy_resource *resource = fy_location_resource(dst);
-        FERRY_TRY(fy_work_begin_capturable(&work, context, stream));
-        if (dst->kind == FERRY_MEMORY_PAGEABLE || dst->kind == FERRY_MEMORY_PINNED)
+        FERRY_TRY(fy_work_begin_replayable(&work, context, stream));
+        if (dst->kind == FERRY_MEMORY_PAGEABLE)
+            FERRY_TRY(fy_work_refuse_graph(&work, "a fill of pageable memory"));
+        if (dst->kind == FERRY_MEMORY_PINNED)
             FERRY_TRY(fy_work_refuse_capture(&work, "a fill of host memory"));
         if (plan->rank > 0 || size > 1)
             FERRY_TRY(fy_check_kernel_access(dst->memory));
         FERRY_TRY(fy_work_admit(&work, &resource, 1));
-        bool on_host =
-            dst->kind == FERRY_MEMORY_PAGEABLE ||
-            (fy_location_is_pinned(dst) && !stream && !fy_location_is_write_combined(dst));
+        bool on_host = dst->kind == FERRY_MEMORY_PAGEABLE ||
+                       (fy_location_is_pinned(dst) && !stream && !work.recorder &&
+                        !fy_location_is_write_combined(dst));
         if (!on_host && size > FY_MAX_PATTERN)
             return broadcast_item(dst, plan, pattern, size, &work, !stream);
         if (!on_host)

@@ -56,6 +56,18 @@ static bool reaches(const fy_work *work, const fy_location *location)
     return fy_memory_is_reachable(location->memory, work->context);
 }
 
+static ferry_status check_for_graphs(const fy_move *move, const fy_work *work)
+{
+    const fy_location *dst = &move->dst, *src = &move->src;
+    if (dst->kind == FERRY_MEMORY_PAGEABLE || src->kind == FERRY_MEMORY_PAGEABLE)
+        return fy_work_refuse_graph(work, "a copy to or from pageable memory");
+    if (!reaches(work, dst) || !reaches(work, src))
+        return fy_work_refuse_graph(work, "a copy between devices");
+    return is_host_memory(dst) || is_host_memory(src)
+               ? fy_work_refuse_capture(work, "a copy to or from the host")
+               : FERRY_OK;
+}
+
 static ferry_status route(const fy_move *move, ferry_stream *stream)
 {
     const fy_location *dst = &move->dst, *src = &move->src;
@@ -66,15 +78,13 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
 
     fy_work work;
     fy_resource *resources[] = {fy_location_resource(dst), fy_location_resource(src)};
-    FERRY_TRY(fy_work_begin_capturable(&work, context, stream));
-    if (is_host_memory(dst) || is_host_memory(src))
-        FERRY_TRY(fy_work_refuse_capture(&work, "a copy to or from the host"));
-    else if (!reaches(&work, dst) || !reaches(&work, src))
-        FERRY_TRY(fy_work_refuse_capture(&work, "a copy between devices"));
+    FERRY_TRY(fy_work_begin_replayable(&work, context, stream));
+    FERRY_TRY(check_for_graphs(move, &work));
     FERRY_TRY(fy_work_admit(&work, resources, 2));
 
     bool pageable = dst->kind == FERRY_MEMORY_PAGEABLE || src->kind == FERRY_MEMORY_PAGEABLE;
-    bool must_wait = pageable || (is_host_memory(dst) && is_host_memory(src));
+    bool must_wait = pageable || (is_host_memory(dst) && is_host_memory(src) && !work.recorder);
+    bool blocks = !stream && !work.recorder;
     if ((must_wait && suits_host(move)) || (pageable && overlaps)) {
         FERRY_TRY(fy_work_wait(&work));
         return fy_move_on_host(move, overlaps);
@@ -85,15 +95,15 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
     }
     if (pageable)
         return fy_move_pageable(move, &work);
-    if (!stream && is_better_packed(move, fy_location_is_pinned(src)))
+    if (blocks && is_better_packed(move, fy_location_is_pinned(src)))
         return fy_move_staged(move, &work, fy_location_is_pinned(src));
 
-    ferry_status status = stream ? FERRY_OK : fy_follow_other_device(move, &work);
+    ferry_status status = blocks ? fy_follow_other_device(move, &work) : FERRY_OK;
     if (status == FERRY_OK)
         status = reaches(&work, dst) && reaches(&work, src)
                      ? fy_move_on_device(move, &work, overlaps)
                      : fy_move_between_devices(move, &work);
-    return fy_finish_work(&work, resources, 2, must_wait || !stream, status);
+    return fy_finish_work(&work, resources, 2, must_wait || blocks, status);
 }
 
 static ferry_status run(fy_move *move, const fy_operand *dst, const fy_operand *src, int ndim,

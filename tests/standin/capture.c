@@ -1,0 +1,116 @@
+/* The rules of capture are those that an H100 showed, with driver 580. */
+#include "tests/standin/graph.h"
+
+static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+static int captures;
+
+static bool is_unsafe(const char *name)
+{
+    static const char *const prefixes[] = {
+        "cuEventQuery", "cuEventSynchronize",  "cuFuncSetCacheConfig", "cuGraphInstantiate",
+        "cuMemAlloc",   "cuMemFree",           "cuMemHostAlloc",       "cuMemHostRegister",
+        "cuMemPool",    "cuMemHostUnregister", "cuModuleUnload",       "cuStreamQuery",
+        "cuIpc",        "cuStreamSynchronize"};
+    for (size_t i = 0; i < FY_COUNT(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+CUresult capture_admit_call(const char *name)
+{
+    if (captures == 0 || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || !is_unsafe(name))
+        return CUDA_SUCCESS;
+    CUresult result = CUDA_SUCCESS;
+    for (CUstream each = streams; each; each = each->next) {
+        CUgraph graph = each->capture;
+        if (!graph || graph->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+            continue;
+        if (pthread_equal(graph->thread, pthread_self()) ||
+            (graph->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+             thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL)) {
+            graph->ruined = true;
+            result = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+        }
+    }
+    return result;
+}
+
+static CUstream next_capturing(CUstream each, CUcontext context, bool only_blocking)
+{
+    while (each &&
+           !(each->capture && each->context == context && (each->blocking || !only_blocking)))
+        each = each->next;
+    return each;
+}
+
+bool capture_ruin(CUcontext context, bool only_blocking)
+{
+    CUstream first = captures ? next_capturing(streams, context, only_blocking) : NULL;
+    for (CUstream each = first; each; each = next_capturing(each->next, context, only_blocking))
+        each->capture->ruined = true;
+    return first;
+}
+
+CUresult stream_find_uncaptured(CUstream handle, CUstream *out)
+{
+    TRY(stream_find(handle, out));
+    if (!(*out)->capture)
+        return CUDA_SUCCESS;
+    (*out)->capture->ruined = true;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    CUstreamCaptureMode before = thread_mode;
+    thread_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *out)
+{
+    ENTER(SWITCHING);
+    bool is_default = (uintptr_t)handle <= (uintptr_t)CU_STREAM_PER_THREAD;
+    if (is_default && !current_context())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    CUstream stream = stream_look_up(handle);
+    if (stream == stream->context->legacy && next_capturing(streams, stream->context, true))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    *out = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream->capture)
+        *out = stream->capture->ruined ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                       : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
+{
+    ENTER(IN_CONTEXT);
+    CUstream stream = NULL;
+    TRY(stream_find(handle, &stream));
+    if (stream == stream->context->legacy || stream->capture)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    stream->capture = graph_new();
+    stream->capture->mode = mode;
+    stream->capture->thread = pthread_self();
+    captures++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream handle, CUgraph *out)
+{
+    ENTER(IN_CONTEXT);
+    CUstream stream = stream_look_up(handle);
+    *out = stream->capture;
+    if (!*out)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    stream->capture = NULL;
+    captures--;
+    if (!(*out)->ruined)
+        return CUDA_SUCCESS;
+    graph_release(*out);
+    *out = NULL;
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
