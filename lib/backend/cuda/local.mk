@@ -27,7 +27,9 @@ library_sources += lib/backend/cuda/wait.c
 
 # Device attributes go by the names in the toolkit's header.
 CLEANFILES += cuda-attributes.inc
-lib/backend/cuda/fy-device.lo: cuda-attributes.inc
+# Automake writes no rule for an object that is named as a target, so a variable hides the name.
+attributes_object = lib/backend/cuda/fy-device.lo
+$(attributes_object): cuda-attributes.inc
 cuda-attributes.inc: config.status
 	$(AM_V_GEN)echo '#include <cuda.h>' | $(CC) -E $(CUDA_CFLAGS) $(CPPFLAGS) - | \
 		sed -n 's/^[[:space:]]*CU_DEVICE_ATTRIBUTE_\([A-Z0-9_]*\) *=.*/ATTRIBUTE(\1)/p' >$@.new && \
