@@ -154,6 +154,12 @@ typedef struct raw_kernel {
 
 void raw_launch(void *kernel);
 void raw_launch_without_stream(void *kernel);
+
+/* Captures launches on a square grid of square blocks. */
+void *raw_graph_create(const raw_kernel *kernels, size_t count, unsigned blocks, unsigned threads);
+void raw_graph_launch(void *graph);
+void raw_graph_destroy(void *graph);
+
 void *raw_stream_create(void);
 void raw_stream_destroy(void *handle);
 void raw_drain(void *unused);
@@ -197,6 +203,7 @@ void bench_copies(void);
 void bench_permutations(void);
 void bench_calls(void);
 void bench_launches(const char *kernels); /* the path of kernels.ferry */
+void bench_graph(const char *kernels);
 void bench_casts(void);
 void bench_host_loops(void);
 void bench_few_threads(void);

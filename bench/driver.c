@@ -23,6 +23,12 @@
     X(cuMemPoolDestroy, void *)                                                           \
     X(cuMemPoolSetAttribute, void *, int, void *)                                         \
     X(cuMemFreeAsync, void *, void *)                                                     \
+    X(cuStreamBeginCapture_v2, void *, int)                                               \
+    X(cuStreamEndCapture, void *, void **)                                                \
+    X(cuGraphInstantiateWithFlags, void **, void *, unsigned long long)                   \
+    X(cuGraphLaunch, void *, void *)                                                      \
+    X(cuGraphDestroy, void *)                                                             \
+    X(cuGraphExecDestroy, void *)                                                         \
     X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       unsigned, void *, void **, void **)
 
@@ -144,6 +150,33 @@ void raw_launch(void *kernel)
 void raw_launch_without_stream(void *kernel)
 {
     launch_on(NULL, kernel);
+}
+
+void *raw_graph_create(const raw_kernel *kernels, size_t count, unsigned blocks, unsigned threads)
+{
+    void *graph, *executable;
+    driver_enter();
+    CALL(cuStreamBeginCapture_v2, stream, 0);
+    for (size_t i = 0; i < count; i++)
+        CALL(cuLaunchKernel, kernels[i].function, blocks, blocks, 1, threads, threads, 1, 0, stream,
+             kernels[i].parameters, NULL);
+    CALL(cuStreamEndCapture, stream, &graph);
+    CALL(cuGraphInstantiateWithFlags, &executable, graph, 0);
+    CALL(cuGraphDestroy, graph);
+    driver_leave();
+    return executable;
+}
+
+void raw_graph_launch(void *graph)
+{
+    CALL(cuGraphLaunch, graph, stream);
+}
+
+void raw_graph_destroy(void *graph)
+{
+    driver_enter();
+    CALL(cuGraphExecDestroy, graph);
+    driver_leave();
 }
 
 void *raw_stream_create(void)

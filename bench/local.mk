@@ -13,6 +13,7 @@ bench_ferry_bench_SOURCES += bench/driver.c
 bench_ferry_bench_SOURCES += bench/few_threads.c
 bench_ferry_bench_SOURCES += bench/files.c
 bench_ferry_bench_SOURCES += bench/footprint.c
+bench_ferry_bench_SOURCES += bench/graph.c
 bench_ferry_bench_SOURCES += bench/host_loops.c
 bench_ferry_bench_SOURCES += bench/launches.c
 bench_ferry_bench_SOURCES += bench/main.c

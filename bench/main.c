@@ -91,6 +91,7 @@ int main(int argc, char **argv)
 
     bench_copies();
     bench_launches(kernels);
+    bench_graph(kernels);
     if (on_gpu()) {
         bench_calls();
         bench_permutations();
