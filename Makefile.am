@@ -77,6 +77,7 @@ include tests/kernels/local.mk
 include tests/cuda/local.mk
 include tests/standin/local.mk
 include tests/launch/local.mk
+include tests/graph/local.mk
 include tests/faults/local.mk
 include tests/numba/local.mk
 include tests/ptx/local.mk

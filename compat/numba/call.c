@@ -110,6 +110,9 @@ static ferry_status launch_through(call *self, fy_stand_in *stand_ins, size_t co
 {
     bool recorded;
     FERRY_TRY(check_for_graphs(self, stand_ins, count, &recorded));
+    /* A graph counts a launch of no tasks too, so that the others keep their numbers. */
+    if (self->config.forall && self->config.grid.x == 0 && !recorded)
+        return FERRY_OK;
     bool waits = !self->config.stream && !recorded;
 
     /* The copies name a stream even if the call does not, or they would use an array's own. */
@@ -138,8 +141,6 @@ static ferry_status launch_with_stand_ins(call *self)
     /* A bad configuration is found before anything is uploaded. */
     FERRY_AUTO ferry_configured_function *checked = NULL;
     FERRY_TRY(ferry_function_configure(self->instance->function, self->config, &checked));
-    if (self->config.forall && self->config.grid.x == 0)
-        return FERRY_OK;
 
     size_t count = self->binding.nstand_ins;
     FY_AUTO_FREE fy_stand_in *stand_ins = fy_calloc(count, sizeof *stand_ins);

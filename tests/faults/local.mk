@@ -5,6 +5,7 @@ tests_faults_sweep_SOURCES =
 tests_faults_sweep_SOURCES += tests/faults/arrays.c
 tests_faults_sweep_SOURCES += tests/faults/driver.c
 tests_faults_sweep_SOURCES += tests/faults/files.c
+tests_faults_sweep_SOURCES += tests/faults/graphs.c
 tests_faults_sweep_SOURCES += tests/faults/hsa.c
 tests_faults_sweep_SOURCES += tests/faults/inject.c
 tests_faults_sweep_SOURCES += tests/faults/inject.h

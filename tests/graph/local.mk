@@ -1,0 +1,10 @@
+check_suites += tests/graph/graphs
+tests_graph_graphs_SOURCES = tests/graph/common.h
+tests_graph_graphs_SOURCES += tests/graph/arguments.c
+tests_graph_graphs_SOURCES += tests/graph/lifetimes.c
+tests_graph_graphs_SOURCES += tests/graph/refusals.c
+tests_graph_graphs_SOURCES += tests/graph/replays.c
+tests_graph_graphs_SOURCES += tests/graph/streams.c
+tests_graph_graphs_SOURCES += tests/numba/fixtures.c
+tests_graph_graphs_SHORTNAME = graph
+tests_graph_graphs_CPPFLAGS = $(AM_CPPFLAGS)
