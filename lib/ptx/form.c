@@ -77,7 +77,6 @@ static const struct effect {
     {"relu", .flags = FY_PTX_RELU},
     {"NaN", .flags = FY_PTX_KEEP_NAN},
     {"xorsign", .flags = FY_PTX_XORSIGN},
-    {"cc", .flags = FY_PTX_CARRY_OUT},
     {"clamp", .flags = FY_PTX_CLAMP},
     {"shiftamt", .flags = FY_PTX_SHIFT_AMOUNT},
     {"volatile", .flags = FY_PTX_ORDERED},

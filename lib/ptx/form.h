@@ -72,7 +72,7 @@ enum {
     FY_PTX_RELU = 1 << 3,
     FY_PTX_KEEP_NAN = 1 << 4,
     FY_PTX_XORSIGN = 1 << 5,
-    FY_PTX_CARRY_OUT = 1 << 6,
+    FY_PTX_ANY_NAN = 1 << 6,  /* the translator's: it sees to the bits of a NaN result itself */
     FY_PTX_ORDERED = 1 << 7,  /* an access by which threads may synchronise */
     FY_PTX_ROUNDED = 1 << 8,  /* the rounding is spelt out */
     FY_PTX_INTEGRAL = 1 << 9, /* rounds to an integer */
@@ -93,6 +93,24 @@ typedef void fy_ptx_compute(const fy_ptx_form *form, uint64_t *result,
 typedef void fy_ptx_execute(fy_ptx_warp *warp, const fy_ptx_form *form,
                             const fy_ptx_operand *operands, uint32_t mask);
 
+/* What the analysis of code needs to know of an instruction. */
+typedef enum fy_ptx_role {
+    FY_PTX_ORDINARY, /* pure if the row has no `execute`; if it has, compiled code leaves it to that
+                      */
+    FY_PTX_MOVES_PARTS,
+    FY_PTX_HINTS,
+    FY_PTX_LOADS,
+    FY_PTX_STORES,
+    FY_PTX_UPDATES,
+    FY_PTX_SHUFFLES,
+    FY_PTX_VOTES,
+    FY_PTX_GATHERS_LANES,
+    FY_PTX_TELLS_LANES,
+    FY_PTX_BRANCHES,
+    FY_PTX_SWITCHES, /* branches through a table */
+    FY_PTX_LEAVES    /* its lanes do not go on in this function */
+} fy_ptx_role;
+
 /*
  * `modifiers` has one group for each modifier, such as "rn|rz? ftz? f32": alternatives, optional if
  * a ? follows. Types must come in order; the rest may come in any.
@@ -108,14 +126,21 @@ typedef void fy_ptx_execute(fy_ptx_warp *warp, const fy_ptx_form *form,
  *   q        p     a predicate               M  an address in global memory
  *   D        A     as many as .v2 or .v4 says, in braces
  *   V        W     one of the first type, or its parts in braces
+ *   k        K     the carry flag, which the text does not name
  */
 typedef struct fy_ptx_row {
     const char *name;
     const char *modifiers;
     const char *operands;
+    const char *meaning; /* the name, in meanings/, of what `compute` does in each lane */
     fy_ptx_compute *compute;
+    fy_ptx_compute *compute_second; /* if the first two operands are results */
     fy_ptx_execute *execute;
     fy_ptx_execute *resume; /* writes the result when the lanes that `execute` stopped go on */
+    fy_ptx_role role;
+    /* It is floating-point arithmetic of the host, which follows the host's rounding mode and gives
+     * a NaN whenever a source is one. */
+    bool is_arithmetic;
 } fy_ptx_row;
 
 struct fy_ptx_form {

@@ -71,7 +71,7 @@ static void resolve(const fy_ptx_program *program, fy_ptx_operand *operand)
         operand->kind = FY_PTX_FUNCTION;
         operand->value = FY_PTX_CODE_WINDOW + operand->index;
     } else {
-        operand->kind = FY_PTX_IMMEDIATE;
+        operand->kind = FY_PTX_IN_GLOBAL;
         operand->value += symbol->address;
     }
 }

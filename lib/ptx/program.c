@@ -84,6 +84,13 @@ ferry_status fy_ptx_load(const fy_ptx_source *sources, size_t count, const fy_pt
     return status;
 }
 
+ferry_status fy_ptx_add_register(fy_ptx_function *function, unsigned bits, uint32_t *out)
+{
+    FERRY_TRY(FY_PTX_APPEND(function->register_bits, (uint8_t)bits));
+    *out = function->register_count++;
+    return FERRY_OK;
+}
+
 void fy_ptx_function_free(fy_ptx_function *function)
 {
     if (!function)
@@ -91,6 +98,7 @@ void fy_ptx_function_free(fy_ptx_function *function)
     free(function->code.items);
     free(function->operands.items);
     free(function->signature.items);
+    free(function->register_bits.items);
     free(function);
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/alloc.h"
+#include "ptx/addresses.h"
 #include "ptx/form.h"
 #include "ptx/heap.h"
 #include "ptx/ptx.h"
@@ -24,24 +25,6 @@
          ? FERRY_MEMORY_ERROR                                      \
          : ((list).items[(list).count++] = (__VA_ARGS__), FERRY_OK))
 
-/*
- * Global and constant addresses are generic ones. Shared and local addresses count from 0, and have
- * windows in the generic space where no allocation can be. The parameters of functions are local
- * memory; those of the kernel lie above it, in the same window.
- */
-#define FY_PTX_SHARED_WINDOW UINT64_C(0xFFFE000000000000)
-#define FY_PTX_LOCAL_WINDOW UINT64_C(0xFFFD000000000000)
-#define FY_PTX_CODE_WINDOW UINT64_C(0xFFFC000000000000)
-#define FY_PTX_WINDOW_SIZE (UINT64_C(1) << 32)
-#define FY_PTX_KERNEL_PARAMETERS UINT64_C(0x40000000)
-
-static inline uint64_t fy_ptx_window(fy_ptx_space space)
-{
-    if (space == FY_PTX_SHARED)
-        return FY_PTX_SHARED_WINDOW;
-    return space == FY_PTX_LOCAL || space == FY_PTX_PARAM ? FY_PTX_LOCAL_WINDOW : 0;
-}
-
 /* Registers are numbered as they are first used, after these. */
 enum {
     FY_PTX_SINK, /* takes the results that nobody wants */
@@ -58,10 +41,27 @@ typedef enum fy_ptx_operand_kind {
     FY_PTX_LABEL,     /* instruction `value` */
     FY_PTX_SPECIAL,   /* special register `index`, component `value` */
     FY_PTX_IN_FRAME,  /* the local address of the frame, plus `value`; `index` bytes are there */
+    FY_PTX_IN_GLOBAL, /* `value`, which is an address in or near global symbol `index` */
     FY_PTX_IN_SHARED, /* the address of shared symbol `index`, plus `value` */
     FY_PTX_FUNCTION,  /* the address of function symbol `index` */
     FY_PTX_SYMBOL     /* until it is linked: the address of symbol `index`, plus `value` */
 } fy_ptx_operand_kind;
+
+typedef enum fy_ptx_special {
+    FY_PTX_THREAD_INDEX,
+    FY_PTX_BLOCK_SIZE,
+    FY_PTX_BLOCK_INDEX,
+    FY_PTX_GRID_SIZE,
+    FY_PTX_LANE_INDEX,
+    FY_PTX_LANE_MASK, /* the component is the comparison with the lane's own number */
+    FY_PTX_WARP_INDEX,
+    FY_PTX_SERIAL,
+    FY_PTX_TIME, /* the component is a shift */
+    FY_PTX_DYNAMIC_SHARED,
+    FY_PTX_TOTAL_SHARED,
+    FY_PTX_ENVIRONMENT,
+    FY_PTX_CONSTANT
+} fy_ptx_special;
 
 struct fy_ptx_operand {
     uint8_t kind;
@@ -120,6 +120,7 @@ typedef struct fy_ptx_function {
     FY_PTX_LIST(fy_ptx_operand) signature;
     size_t result_count;
     uint32_t register_count;
+    FY_PTX_LIST(uint8_t) register_bits; /* as each was declared; 1 for a predicate */
     uint32_t local_bytes;
     uint32_t local_alignment;
     uint32_t parameter_bytes;
@@ -221,6 +222,27 @@ extern const fy_ptx_built_in fy_ptx_built_ins[FY_PTX_BUILT_INS];
 
 /* The operand that reads a special register such as %tid.x, if there is one. */
 bool fy_ptx_find_special(const char *name, size_t length, fy_ptx_operand *out);
+
+/* %laneid. */
+extern const fy_ptx_operand fy_ptx_lane_number;
+
+static inline const fy_ptx_operand *fy_ptx_operands_of(const fy_ptx_function *function,
+                                                       const fy_ptx_instruction *instruction)
+{
+    return instruction->operand_count ? function->operands.items + instruction->first_operand
+                                      : NULL;
+}
+
+/* The `count` labels that an instruction may jump to. */
+const fy_ptx_operand *fy_ptx_jumps_of(const fy_ptx_function *function, uint32_t index,
+                                      uint32_t *count);
+
+/* Whether any lane can go on to the next instruction in the text. */
+bool fy_ptx_falls_through(const fy_ptx_instruction *instruction);
+
+/* Gives the function another register, of so many bits. */
+FERRY_CHECKED ferry_status fy_ptx_add_register(fy_ptx_function *function, unsigned bits,
+                                               uint32_t *out);
 
 void fy_ptx_function_free(fy_ptx_function *function);
 void fy_ptx_entry_point_free(fy_ptx_entry_point *entry_point);

@@ -1,7 +1,8 @@
 /* Calls, returns and the stack. */
 #include <inttypes.h>
 
-#include "ptx/instructions/lanewise.h"
+#include "ptx/instructions/rows.h"
+#include "ptx/meanings/numbers.h"
 
 static unsigned char *in_frame(const fy_ptx_warp *warp, const fy_ptx_frame *frame,
                                const fy_ptx_operand *variable, unsigned lane)
@@ -141,7 +142,7 @@ static void restore_stack(fy_ptx_warp *warp, const fy_ptx_form *form,
 
 const fy_ptx_row fy_ptx_call_rows[] = {
     {"call", "uni?", "*", .execute = call},
-    {"ret", "uni?", "", .execute = ret},
+    {"ret", "uni?", "", .execute = ret, .role = FY_PTX_LEAVES},
     {"alloca", "local? u32|u64", "da?u", .execute = allocate_on_stack},
     {"stacksave", "u32|u64", "d", .execute = save_stack},
     {"stackrestore", "u32|u64", "a", .execute = restore_stack},

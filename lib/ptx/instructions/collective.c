@@ -1,7 +1,9 @@
 /* Shuffles, votes, matches and reductions within a warp. Each lane offers its value and waits for
  * the lanes that it names, which may come from another place in the code; then all get their
  * results. */
-#include "ptx/instructions/lanewise.h"
+#include "ptx/meanings/collective.h"
+#include "ptx/instructions/rows.h"
+#include "ptx/meanings/formats.h"
 
 static bool is_collecting(const fy_ptx_path *path)
 {
@@ -57,74 +59,34 @@ static void offer(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_opera
     fy_ptx_settle_collectives(warp);
 }
 
-typedef enum shuffle_mode {
-    UP,
-    DOWN,
-    BUTTERFLY,
-    INDEXED
-} shuffle_mode;
-
-/* The lane to read from, or -1 if that is outside the lane's segment. */
-static inline int source_lane(shuffle_mode mode, int lane, int offset, int control)
+static void shuffle(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                    uint32_t mask)
 {
-    int segment = control >> 8 & 31;
-    int bound = (lane & segment) | (control & 31 & ~segment);
-    int source = (lane & segment) | (offset & ~segment);
-    if (mode == UP)
-        return lane - offset >= bound ? lane - offset : -1;
-    if (mode != INDEXED)
-        source = mode == DOWN ? lane + offset : lane ^ offset;
-    return source <= bound ? source : -1;
-}
-
-static inline void shuffle(fy_ptx_warp *warp, shuffle_mode mode, const fy_ptx_operand *operands,
-                           uint32_t mask)
-{
-    fy_ptx_lanes scratch[2];
-    const uint64_t *offsets = fy_ptx_read(warp, &operands[3], scratch[0]);
-    const uint64_t *controls = fy_ptx_read(warp, &operands[4], scratch[1]);
+    const fy_ptx_operand inputs[] = {fy_ptx_lane_number, operands[3], operands[4]};
+    fy_ptx_lanes sources;
+    fy_ptx_apply(warp, form, form->row->compute, sources, inputs, FY_COUNT(inputs), mask);
     uint64_t *result = fy_ptx_written(warp, &operands[0]);
     uint64_t *in_range = fy_ptx_written(warp, &operands[1]);
     FY_PTX_EACH_LANE (lane, mask) {
-        int source =
-            source_lane(mode, (int)lane, (int)(offsets[lane] & 31), (int)(controls[lane] & 0x1FFF));
-        unsigned read = source < 0 ? lane : (unsigned)source;
+        uint64_t read = sources[lane] < FY_PTX_LANES ? sources[lane] : lane;
         result[lane] = warp->released >> read & 1 ? warp->offered[read] : 0;
-        in_range[lane] = source >= 0;
+        in_range[lane] = sources[lane] < FY_PTX_LANES;
     }
 }
 
-#define SHUFFLE(name, mode)                                                                      \
-    static void name(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands, \
-                     uint32_t mask)                                                              \
-    {                                                                                            \
-        (void)form;                                                                              \
-        shuffle(warp, mode, operands, mask);                                                     \
+static void vote(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
+                 uint32_t mask)
+{
+    const uint32_t votes = fy_ptx_ballot(warp->offered);
+    fy_ptx_lanes yes;
+    fy_ptx_lanes partners;
+    const uint64_t *const sources[] = {yes, partners, yes, yes};
+    FY_PTX_EACH_LANE (lane, mask) {
+        partners[lane] = warp->partners[lane];
+        yes[lane] = votes & partners[lane];
+        form->row->compute(form, fy_ptx_written(warp, operands), sources, lane, lane + 1);
     }
-
-SHUFFLE(shuffle_up, UP)
-SHUFFLE(shuffle_down, DOWN)
-SHUFFLE(shuffle_butterfly, BUTTERFLY)
-SHUFFLE(shuffle_indexed, INDEXED)
-
-/* An expression in the lane's `partners`, and those of them that said `yes`. */
-#define VOTE(name, expression)                                                                   \
-    static void name(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands, \
-                     uint32_t mask)                                                              \
-    {                                                                                            \
-        (void)form;                                                                              \
-        uint32_t votes = fy_ptx_ballot(warp->offered);                                           \
-        FY_PTX_EACH_LANE (lane, mask) {                                                          \
-            uint32_t partners = warp->partners[lane];                                            \
-            uint32_t yes = votes & partners;                                                     \
-            fy_ptx_written(warp, operands)[lane] = (expression);                                 \
-        }                                                                                        \
-    }
-
-VOTE(vote_all, yes == partners)
-VOTE(vote_any, yes != 0)
-VOTE(vote_uniform, yes == partners || yes == 0)
-VOTE(vote_ballot, yes)
+}
 
 static uint32_t matching(const fy_ptx_warp *warp, const fy_ptx_form *form, unsigned lane)
 {
@@ -187,29 +149,33 @@ static void active_mask(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx
     fy_ptx_broadcast(fy_ptx_written(warp, operands), mask, mask);
 }
 
+#define SHUFFLE(name) \
+    FY_PTX_MEANS(name), .execute = offer, .resume = shuffle, .role = FY_PTX_SHUFFLES
+#define VOTE(name) FY_PTX_MEANS(name), .execute = offer, .resume = vote, .role = FY_PTX_VOTES
+
 const fy_ptx_row fy_ptx_collective_rows[] = {
-    {"shfl", "sync up b32", "d|auuu", .execute = offer, .resume = shuffle_up},
-    {"shfl", "sync down b32", "d|auuu", .execute = offer, .resume = shuffle_down},
-    {"shfl", "sync bfly b32", "d|auuu", .execute = offer, .resume = shuffle_butterfly},
-    {"shfl", "sync idx b32", "d|auuu", .execute = offer, .resume = shuffle_indexed},
-    {"vote", "sync all pred", "qpu", .execute = offer, .resume = vote_all},
-    {"vote", "sync any pred", "qpu", .execute = offer, .resume = vote_any},
-    {"vote", "sync uni pred", "qpu", .execute = offer, .resume = vote_uniform},
-    {"vote", "sync ballot b32", "dpu", .execute = offer, .resume = vote_ballot},
-    {"shfl", "up b32", "d|auu", .execute = offer, .resume = shuffle_up},
-    {"shfl", "down b32", "d|auu", .execute = offer, .resume = shuffle_down},
-    {"shfl", "bfly b32", "d|auu", .execute = offer, .resume = shuffle_butterfly},
-    {"shfl", "idx b32", "d|auu", .execute = offer, .resume = shuffle_indexed},
-    {"vote", "all pred", "qp", .execute = offer, .resume = vote_all},
-    {"vote", "any pred", "qp", .execute = offer, .resume = vote_any},
-    {"vote", "uni pred", "qp", .execute = offer, .resume = vote_uniform},
-    {"vote", "ballot b32", "dp", .execute = offer, .resume = vote_ballot},
+    {"shfl", "sync up b32", "d|auuu", SHUFFLE(shuffle_up)},
+    {"shfl", "sync down b32", "d|auuu", SHUFFLE(shuffle_down)},
+    {"shfl", "sync bfly b32", "d|auuu", SHUFFLE(shuffle_butterfly)},
+    {"shfl", "sync idx b32", "d|auuu", SHUFFLE(shuffle_indexed)},
+    {"vote", "sync all pred", "qpu", VOTE(vote_all)},
+    {"vote", "sync any pred", "qpu", VOTE(vote_any)},
+    {"vote", "sync uni pred", "qpu", VOTE(vote_uniform)},
+    {"vote", "sync ballot b32", "dpu", VOTE(vote_ballot)},
+    {"shfl", "up b32", "d|auu", SHUFFLE(shuffle_up)},
+    {"shfl", "down b32", "d|auu", SHUFFLE(shuffle_down)},
+    {"shfl", "bfly b32", "d|auu", SHUFFLE(shuffle_butterfly)},
+    {"shfl", "idx b32", "d|auu", SHUFFLE(shuffle_indexed)},
+    {"vote", "all pred", "qp", VOTE(vote_all)},
+    {"vote", "any pred", "qp", VOTE(vote_any)},
+    {"vote", "uni pred", "qp", VOTE(vote_uniform)},
+    {"vote", "ballot b32", "dp", VOTE(vote_ballot)},
     {"match", "any sync b32|b64", "rau", .execute = offer, .resume = match_any},
     {"match", "all sync b32|b64", "r|au", .execute = offer, .resume = match_all},
     {"redux", "sync add|min|max u32|s32", "dau", .execute = offer, .resume = reduce},
     {"redux", "sync and|or|xor b32", "dau", .execute = offer, .resume = reduce},
     {"elect", "sync", "r|u", .execute = offer, .resume = elect},
-    {"bar", "warp sync", "u", .execute = offer},
-    {"activemask", "b32", "d", .execute = active_mask},
+    {"bar", "warp sync", "u", .execute = offer, .role = FY_PTX_GATHERS_LANES},
+    {"activemask", "b32", "d", .execute = active_mask, .role = FY_PTX_TELLS_LANES},
     {0},
 };

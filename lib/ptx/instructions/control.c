@@ -53,10 +53,10 @@ static void doze(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
 }
 
 const fy_ptx_row fy_ptx_control_rows[] = {
-    {"bra", "uni?", "l", .execute = branch},
-    {"brx", "idx uni?", "ut", .execute = branch_by_index},
-    {"exit", "", "", .execute = exit_thread},
-    {"trap", "", "", .execute = trap},
+    {"bra", "uni?", "l", .execute = branch, .role = FY_PTX_BRANCHES},
+    {"brx", "idx uni?", "ut", .execute = branch_by_index, .role = FY_PTX_SWITCHES},
+    {"exit", "", "", .execute = exit_thread, .role = FY_PTX_LEAVES},
+    {"trap", "", "", .execute = trap, .role = FY_PTX_LEAVES},
     {"brkpt", "", "", .execute = trap},
     {"nanosleep", "u32", "a", .execute = doze},
     {0},

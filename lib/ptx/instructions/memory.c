@@ -1,20 +1,7 @@
 /* Loads, stores, copies and fences. Hints about caches have no effect. */
-#include "ptx/instructions/lanewise.h"
-
-static inline void store_bytes(void *bytes, unsigned size, uint64_t value, bool ordered)
-{
-#define STORE(type)                                                           \
-    (ordered ? __atomic_store_n((type *)bytes, (type)value, __ATOMIC_SEQ_CST) \
-             : __atomic_store_n((type *)bytes, (type)value, __ATOMIC_RELAXED))
-    if (size == 4)
-        STORE(uint32_t);
-    else if (size == 8)
-        STORE(uint64_t);
-    else if (size == 2)
-        STORE(uint16_t);
-    else
-        STORE(uint8_t);
-}
+#include "ptx/instructions/rows.h"
+#include "ptx/meanings/atomic.h"
+#include "ptx/meanings/move.h"
 
 static bool locate(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *address,
                    uint32_t mask, bool writes, fy_ptx_access *access)
@@ -28,7 +15,7 @@ static bool locate(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_oper
 /* Whether all lanes read the same bytes, as they do for the kernel's parameters. */
 static bool is_uniform(const fy_ptx_form *form, const fy_ptx_operand *address)
 {
-    if (address->kind != FY_PTX_IMMEDIATE)
+    if (address->kind != FY_PTX_IMMEDIATE && address->kind != FY_PTX_IN_GLOBAL)
         return address->kind == FY_PTX_IN_SHARED && form->space == FY_PTX_SHARED;
     return form->space == FY_PTX_GLOBAL || form->space == FY_PTX_CONST ||
            (form->space == FY_PTX_PARAM && address->value >= FY_PTX_KERNEL_PARAMETERS);
@@ -38,8 +25,7 @@ static void load(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
                  uint32_t mask)
 {
     const fy_ptx_operand *address = &operands[form->vector];
-    const fy_ptx_type integer = {.mask = form->type.mask,
-                                 .sign = form->type.kind == FY_PTX_SIGNED ? form->type.sign : 0};
+    const fy_ptx_form own_form = *form;
     const unsigned size = form->type.bits / 8U;
     const bool ordered = form->flags & FY_PTX_ORDERED;
     const unsigned first = fy_ptx_first_lane(mask);
@@ -50,8 +36,9 @@ static void load(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
     for (size_t i = 0; i < form->vector; i++) {
         uint64_t *result = fy_ptx_written(warp, &operands[i]);
         FY_PTX_EACH_LANE (lane, readers)
-            result[lane] = fy_ptx_extend(
-                fy_ptx_load_bytes(access.bytes[lane] + i * size, size, ordered), &integer);
+            result[lane] =
+                loaded(&own_form, fy_ptx_load_bytes(access.bytes[lane] + i * size, size, ordered),
+                       0, 0, 0);
         if (readers != mask)
             fy_ptx_broadcast(result, result[first], mask);
     }
@@ -71,7 +58,7 @@ static void store(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_opera
         fy_ptx_lanes scratch;
         const uint64_t *value = fy_ptx_read(warp, &operands[1 + i], scratch);
         FY_PTX_EACH_LANE (lane, mask)
-            store_bytes(access.bytes[lane] + i * size, size, value[lane], ordered);
+            fy_ptx_store_bytes(access.bytes[lane] + i * size, size, value[lane], ordered);
     }
 }
 
@@ -130,8 +117,6 @@ static void hint(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
     (void)warp, (void)form, (void)operands, (void)mask;
 }
 
-FY_PTX_LANEWISE(no_policy, 0)
-
 #define DATA " v2|v4|v8? b8|u8|s8|f32|f64|" FY_PTX_BIT_TYPES "|" FY_PTX_INTEGER_TYPES
 #define WRITABLE "global|local|shared|shared::cta|param|param::func"
 #define SCOPE "cta|gpu|sys? mmio? "
@@ -145,22 +130,24 @@ const fy_ptx_row fy_ptx_memory_rows[] = {
     {"ld",
      WRITABLE "|const|param::entry? weak|volatile|relaxed|acquire? " SCOPE
               "ca|cg|cs|lu|cv? nc? " PREFETCH EVICTION DATA,
-     "Dm?h", .execute = load},
-    {"ldu", "global?" DATA, "Dm", .execute = load},
+     "Dm?h", .execute = load, .role = FY_PTX_LOADS},
+    {"ldu", "global?" DATA, "Dm", .execute = load, .role = FY_PTX_LOADS},
     {"st", WRITABLE "? weak|volatile|relaxed|release? " SCOPE "wb|cg|cs|wt? " EVICTION DATA, "mA?h",
-     .execute = store},
+     .execute = store, .role = FY_PTX_STORES},
     {"cp", "async ca|cg shared|shared::cta global " PREFETCH, "mMu?u", .execute = copy_to_shared},
-    {"cp", "async commit_group|wait_all", "", .execute = hint},
-    {"cp", "async wait_group", "u", .execute = hint},
+    {"cp", "async commit_group|wait_all", "", .execute = hint, .role = FY_PTX_HINTS},
+    {"cp", "async wait_group", "u", .execute = hint, .role = FY_PTX_HINTS},
     {"membar", "cta|gl|sys", "", .execute = fence},
     {"fence", "sc|acq_rel|acquire|release? cta|gpu|sys", "", .execute = fence},
-    {"prefetch", "global|local? L1|L2|L2::evict_last|L2::evict_normal", "m", .execute = hint},
-    {"prefetchu", "L1", "m", .execute = hint},
-    {"applypriority", "global? L2::evict_normal", "mu", .execute = hint},
-    {"discard", "global? L2", "mu", .execute = hint},
-    {"createpolicy", "fractional " PRIORITIES " " PRIORITIES "? b64", "d?u", .compute = no_policy},
+    {"prefetch", "global|local? L1|L2|L2::evict_last|L2::evict_normal", "m", .execute = hint,
+     .role = FY_PTX_HINTS},
+    {"prefetchu", "L1", "m", .execute = hint, .role = FY_PTX_HINTS},
+    {"applypriority", "global? L2::evict_normal", "mu", .execute = hint, .role = FY_PTX_HINTS},
+    {"discard", "global? L2", "mu", .execute = hint, .role = FY_PTX_HINTS},
+    {"createpolicy", "fractional " PRIORITIES " " PRIORITIES "? b64", "d?u",
+     FY_PTX_MEANS(no_policy)},
     /* Launches never overlap here, so what they depend on is complete. */
-    {"griddepcontrol", "launch_dependents|wait", "", .execute = hint},
-    {"pmevent", "mask?", "u", .execute = hint},
+    {"griddepcontrol", "launch_dependents|wait", "", .execute = hint, .role = FY_PTX_HINTS},
+    {"pmevent", "mask?", "u", .execute = hint, .role = FY_PTX_HINTS},
     {0},
 };

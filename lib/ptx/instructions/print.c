@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "ptx/numbers.h"
+#include "ptx/meanings/numbers.h"
 
 enum {
     MAX_TEXT = 1 << 20, /* of one call; the GPU's whole buffer is no larger */

@@ -82,27 +82,10 @@ static void give_back_block(fy_ptx_warp *warp, const fy_ptx_form *form,
                          blocks[lane]);
 }
 
-/* What is left of a mul that has been fused into the sums that use it. */
-static void keep_factors(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
-                         uint32_t mask)
-{
-    (void)form;
-    fy_ptx_lanes scratch[2];
-    const uint64_t *a = fy_ptx_read(warp, &operands[2], scratch[0]);
-    const uint64_t *b = fy_ptx_read(warp, &operands[3], scratch[1]);
-    uint64_t *first = fy_ptx_written(warp, &operands[0]);
-    uint64_t *second = fy_ptx_written(warp, &operands[1]);
-    FY_PTX_EACH_LANE (lane, mask) {
-        second[lane] = b[lane];
-        first[lane] = a[lane];
-    }
-}
-
 const fy_ptx_row fy_ptx_service_rows[] = {
     {"$print", "", "rhh", .execute = print},
     {"$fail", "", "hhuh", .execute = fail},
     {"$malloc", "b64", "da", .execute = take_block},
     {"$free", "", "h", .execute = give_back_block},
-    {"$factors", "", "ddaa", .execute = keep_factors},
     {0},
 };

@@ -1,7 +1,7 @@
 /* Literals and constant expressions. */
 #include <locale.h>
 
-#include "ptx/numbers.h"
+#include "ptx/meanings/formats.h"
 #include "ptx/parse/parser.h"
 
 typedef struct constant {

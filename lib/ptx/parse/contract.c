@@ -209,8 +209,11 @@ static ferry_status rewrite(const pass *self, uint32_t index, const char *mnemon
 static ferry_status keep_factors(const pass *self, uint32_t index)
 {
     const fy_ptx_operand *old = operands_of(self, index);
-    self->code[index].factor = self->function->register_count++;
-    const fy_ptx_operand factor = {.kind = FY_PTX_REGISTER, .index = self->code[index].factor};
+    FERRY_TRY(fy_ptx_add_register(self->function,
+                                  fy_ptx_width(&self->function->code.items[index].form->type),
+                                  &self->code[index].factor));
+    const fy_ptx_operand factor = {
+        .kind = FY_PTX_REGISTER, .written = true, .index = self->code[index].factor};
     return rewrite(self, index, "$factors",
                    (const fy_ptx_operand[]){old[0], factor, old[1], old[2]});
 }

@@ -179,13 +179,14 @@ ferry_status fy_ptx_parse_function(fy_ptx_parser *parser, fy_ptx_linkage linkage
     if (!parser->function)
         return FERRY_MEMORY_ERROR;
     *parser->function = (fy_ptx_function){.unit = parser->unit,
-                                          .register_count = FY_PTX_FIRST_REGISTER,
                                           .local_alignment = 16,
                                           .max_threads = FY_PTX_MAX_BLOCK_THREADS,
                                           .is_kernel = fy_ptx_token_is(&directive, ".entry")};
     parser->location = 0;
     uint32_t symbol;
     bool prevails = false;
+    for (uint32_t i = 0, number; i < FY_PTX_FIRST_REGISTER; i++)
+        FERRY_TRY(fy_ptx_add_register(parser->function, 32, &number));
     FERRY_TRY(declare_name(parser, linkage, &symbol));
     FERRY_TRY(fy_ptx_open_scope(parser));
     FERRY_TRY(parse_head(parser));

@@ -308,6 +308,10 @@ ferry_status fy_ptx_parse_operands(fy_ptx_parser *parser, const fy_ptx_form *for
         if (*letter == '|') {
             FERRY_TRY(fy_ptx_accept(parser, "|") ? parse_destination(parser, &predicate)
                                                  : append(parser, absent));
+        } else if (*letter == 'k' || *letter == 'K') {
+            FERRY_TRY(append(parser, (fy_ptx_operand){.kind = FY_PTX_REGISTER,
+                                                      .written = *letter == 'k',
+                                                      .index = FY_PTX_CARRY}));
         } else if (*letter == '?' && !is_present(parser, ++letter)) {
             FERRY_TRY(append(parser, absent));
         } else {

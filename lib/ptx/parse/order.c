@@ -34,40 +34,33 @@ typedef struct sorter {
     uint32_t unplaced_end; /* places are filled from the end */
 } sorter;
 
-static bool falls_through(const fy_ptx_instruction *instruction)
+bool fy_ptx_falls_through(const fy_ptx_instruction *instruction)
 {
-    static const char *const enders[] = {"bra", "brx", "ret", "exit", "trap"};
-    const char *name = instruction->form->row->name;
-    for (size_t i = 0;
-         !instruction->guard && !instruction->form->row->compute && i < FY_COUNT(enders); i++)
-        if (strcmp(name, enders[i]) == 0)
-            return false;
-    return true;
+    fy_ptx_role role = instruction->form->row->role;
+    return instruction->guard ||
+           (role != FY_PTX_BRANCHES && role != FY_PTX_SWITCHES && role != FY_PTX_LEAVES);
 }
 
-/* The labels that an instruction may jump to. */
-static const fy_ptx_operand *jumps_of(const fy_ptx_function *function, uint32_t index,
+const fy_ptx_operand *fy_ptx_jumps_of(const fy_ptx_function *function, uint32_t index,
                                       uint32_t *count)
 {
     const fy_ptx_instruction *instruction = &function->code.items[index];
-    const char *letters = instruction->form->row->operands;
-    *count = letters[0] == 'l';
-    if (strcmp(letters, "ut") != 0)
-        return *count ? &function->operands.items[instruction->first_operand] : NULL;
-    const fy_ptx_operand *list = &function->operands.items[instruction->first_operand + 1];
-    *count = list->index;
-    return &function->operands.items[list->value];
+    const fy_ptx_operand *operands = fy_ptx_operands_of(function, instruction);
+    fy_ptx_role role = instruction->form->row->role;
+    *count = role == FY_PTX_SWITCHES ? operands[1].index : role == FY_PTX_BRANCHES;
+    return role == FY_PTX_SWITCHES ? &function->operands.items[operands[1].value] : operands;
 }
 
 /* Jumps come first, so that they are placed after the code that they skip. */
 static uint32_t next_successor(const sorter *self, uint32_t index)
 {
     uint32_t count;
-    const fy_ptx_operand *jumps = jumps_of(self->function, index, &count);
+    const fy_ptx_operand *jumps = fy_ptx_jumps_of(self->function, index, &count);
     uint32_t edge = self->nodes[index].edge++;
     if (edge < count)
         return (uint32_t)jumps[edge].value;
-    return edge == count && falls_through(&self->function->code.items[index]) ? index + 1 : NOWHERE;
+    return edge == count && fy_ptx_falls_through(&self->function->code.items[index]) ? index + 1
+                                                                                     : NOWHERE;
 }
 
 static uint32_t enter(sorter *self, uint32_t index, uint32_t parent)
@@ -132,7 +125,7 @@ ferry_status fy_ptx_rank_code(fy_ptx_function *function)
     uint64_t edges = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t jumps;
-        jumps_of(function, i, &jumps);
+        fy_ptx_jumps_of(function, i, &jumps);
         edges += jumps;
         function->code.items[i].rank = i;
     }

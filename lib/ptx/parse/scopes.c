@@ -116,7 +116,7 @@ ferry_status fy_ptx_use_register(fy_ptx_parser *parser, fy_ptx_binding *binding,
     if (parser->function->register_count == FY_PTX_MAX_REGISTERS)
         return FY_PTX_REFUSE(parser, name->line, "over %d registers in one function",
                              FY_PTX_MAX_REGISTERS);
-    *out = parser->function->register_count++;
+    FERRY_TRY(fy_ptx_add_register(parser->function, binding->bits, out));
     if (in_range)
         return fy_ptx_table_put(&parser->names, key_of(name, binding->value), *out);
     binding->value = *out;

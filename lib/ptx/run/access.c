@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "ptx/meanings/atomic.h"
 #include "ptx/run/machine.h"
 
 /* How far back a message looks for the allocation that an address has overrun. */

@@ -240,8 +240,7 @@ static inline uint64_t fy_ptx_uniform(const fy_ptx_warp *warp, const fy_ptx_oper
 static inline const fy_ptx_operand *fy_ptx_operands(const fy_ptx_frame *frame,
                                                     const fy_ptx_instruction *instruction)
 {
-    const fy_ptx_operand *all = frame->function->operands.items;
-    return instruction->operand_count ? all + instruction->first_operand : NULL;
+    return fy_ptx_operands_of(frame->function, instruction);
 }
 
 /* The lanes in which a predicate holds. */
@@ -249,9 +248,15 @@ uint32_t fy_ptx_ballot(const uint64_t *predicate);
 
 void fy_ptx_broadcast(uint64_t *destination, uint64_t value, uint32_t mask);
 
-/* Runs the row's `compute`. */
-void fy_ptx_apply(const fy_ptx_warp *warp, const fy_ptx_form *form, uint64_t *result,
-                  const fy_ptx_operand *sources, unsigned count, uint32_t mask);
+void fy_ptx_apply(const fy_ptx_warp *warp, const fy_ptx_form *form, fy_ptx_compute *compute,
+                  uint64_t *result, const fy_ptx_operand *sources, unsigned count, uint32_t mask);
+
+/* Runs the warp's instruction, whose row has no `execute`. */
+void fy_ptx_run_pure(const fy_ptx_warp *warp, const fy_ptx_form *form,
+                     const fy_ptx_operand *operands, uint32_t mask);
+
+/* Sets the host's rounding mode. */
+void fy_ptx_round_toward(fy_ptx_rounding rounding);
 
 /* Memory (access.c). */
 
@@ -268,25 +273,6 @@ bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t ma
 
 /* Reads one lane's `size` bytes at a generic address, under the same checks. */
 bool fy_ptx_peek(fy_ptx_warp *warp, unsigned lane, uint64_t address, unsigned size, uint64_t *out);
-
-/* Other workers may race with any access, so all are atomic. */
-static inline uint64_t fy_ptx_load_bytes(const void *bytes, unsigned size, bool ordered)
-{
-#define FY_PTX_LOAD(type)                                             \
-    (ordered ? __atomic_load_n((const type *)bytes, __ATOMIC_SEQ_CST) \
-             : __atomic_load_n((const type *)bytes, __ATOMIC_RELAXED))
-    switch (size) {
-    case 1:
-        return FY_PTX_LOAD(uint8_t);
-    case 2:
-        return FY_PTX_LOAD(uint16_t);
-    case 4:
-        return FY_PTX_LOAD(uint32_t);
-    default:
-        return FY_PTX_LOAD(uint64_t);
-    }
-#undef FY_PTX_LOAD
-}
 
 /* Faults (fault.c). The first one ends the launch. */
 

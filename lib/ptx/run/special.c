@@ -4,67 +4,54 @@
 
 #include "ptx/run/machine.h"
 
-typedef enum special {
-    THREAD,
-    BLOCK_SIZE,
-    BLOCK,
-    GRID_SIZE,
-    LANE,
-    LANE_MASK, /* the component is the comparison with the lane's own number */
-    WARP,
-    SERIAL,
-    TIME, /* the component is a shift */
-    DYNAMIC_SHARED,
-    TOTAL_SHARED,
-    ENVIRONMENT,
-    CONSTANT
-} special;
-
 static const struct {
     const char *name;
-    special kind;
+    fy_ptx_special kind;
     unsigned component;
 } specials[] = {
-    {"%tid.x", THREAD, 0},
-    {"%tid.y", THREAD, 1},
-    {"%tid.z", THREAD, 2},
-    {"%ntid.x", BLOCK_SIZE, 0},
-    {"%ntid.y", BLOCK_SIZE, 1},
-    {"%ntid.z", BLOCK_SIZE, 2},
-    {"%ctaid.x", BLOCK, 0},
-    {"%ctaid.y", BLOCK, 1},
-    {"%ctaid.z", BLOCK, 2},
-    {"%nctaid.x", GRID_SIZE, 0},
-    {"%nctaid.y", GRID_SIZE, 1},
-    {"%nctaid.z", GRID_SIZE, 2},
-    {"%laneid", LANE, 0},
-    {"%lanemask_eq", LANE_MASK, FY_PTX_EQUAL},
-    {"%lanemask_lt", LANE_MASK, FY_PTX_LESS},
-    {"%lanemask_le", LANE_MASK, FY_PTX_LESS | FY_PTX_EQUAL},
-    {"%lanemask_gt", LANE_MASK, FY_PTX_GREATER},
-    {"%lanemask_ge", LANE_MASK, FY_PTX_GREATER | FY_PTX_EQUAL},
-    {"%warpid", WARP, 0},
-    {"%nwarpid", CONSTANT, 64},
-    {"%smid", CONSTANT, 0},
-    {"%nsmid", CONSTANT, 1},
-    {"%gridid", SERIAL, 0},
-    {"%clock", TIME, 0},
-    {"%clock_hi", TIME, 32},
-    {"%clock64", TIME, 0},
-    {"%globaltimer", TIME, 0},
-    {"%globaltimer_lo", TIME, 0},
-    {"%globaltimer_hi", TIME, 32},
-    {"%dynamic_smem_size", DYNAMIC_SHARED, 0},
-    {"%total_smem_size", TOTAL_SHARED, 0},
-    {"%reserved_smem_offset_begin", CONSTANT, FY_PTX_RESERVED_SHARED},
-    {"%reserved_smem_offset_0", CONSTANT, FY_PTX_RESERVED_SHARED},
-    {"%reserved_smem_offset_1", CONSTANT, FY_PTX_RESERVED_SHARED},
-    {"%reserved_smem_offset_end", CONSTANT, FY_PTX_RESERVED_SHARED + FY_PTX_RESERVED_SHARED_BYTES},
-    {"%reserved_smem_offset_cap", CONSTANT, FY_PTX_RESERVED_SHARED_BYTES},
-    {"%envreg0", CONSTANT, 0},
-    {"%envreg1", ENVIRONMENT, 32},
-    {"%envreg2", ENVIRONMENT, 0},
+    {"%tid.x", FY_PTX_THREAD_INDEX, 0},
+    {"%tid.y", FY_PTX_THREAD_INDEX, 1},
+    {"%tid.z", FY_PTX_THREAD_INDEX, 2},
+    {"%ntid.x", FY_PTX_BLOCK_SIZE, 0},
+    {"%ntid.y", FY_PTX_BLOCK_SIZE, 1},
+    {"%ntid.z", FY_PTX_BLOCK_SIZE, 2},
+    {"%ctaid.x", FY_PTX_BLOCK_INDEX, 0},
+    {"%ctaid.y", FY_PTX_BLOCK_INDEX, 1},
+    {"%ctaid.z", FY_PTX_BLOCK_INDEX, 2},
+    {"%nctaid.x", FY_PTX_GRID_SIZE, 0},
+    {"%nctaid.y", FY_PTX_GRID_SIZE, 1},
+    {"%nctaid.z", FY_PTX_GRID_SIZE, 2},
+    {"%laneid", FY_PTX_LANE_INDEX, 0},
+    {"%lanemask_eq", FY_PTX_LANE_MASK, FY_PTX_EQUAL},
+    {"%lanemask_lt", FY_PTX_LANE_MASK, FY_PTX_LESS},
+    {"%lanemask_le", FY_PTX_LANE_MASK, FY_PTX_LESS | FY_PTX_EQUAL},
+    {"%lanemask_gt", FY_PTX_LANE_MASK, FY_PTX_GREATER},
+    {"%lanemask_ge", FY_PTX_LANE_MASK, FY_PTX_GREATER | FY_PTX_EQUAL},
+    {"%warpid", FY_PTX_WARP_INDEX, 0},
+    {"%nwarpid", FY_PTX_CONSTANT, 64},
+    {"%smid", FY_PTX_CONSTANT, 0},
+    {"%nsmid", FY_PTX_CONSTANT, 1},
+    {"%gridid", FY_PTX_SERIAL, 0},
+    {"%clock", FY_PTX_TIME, 0},
+    {"%clock_hi", FY_PTX_TIME, 32},
+    {"%clock64", FY_PTX_TIME, 0},
+    {"%globaltimer", FY_PTX_TIME, 0},
+    {"%globaltimer_lo", FY_PTX_TIME, 0},
+    {"%globaltimer_hi", FY_PTX_TIME, 32},
+    {"%dynamic_smem_size", FY_PTX_DYNAMIC_SHARED, 0},
+    {"%total_smem_size", FY_PTX_TOTAL_SHARED, 0},
+    {"%reserved_smem_offset_begin", FY_PTX_CONSTANT, FY_PTX_RESERVED_SHARED},
+    {"%reserved_smem_offset_0", FY_PTX_CONSTANT, FY_PTX_RESERVED_SHARED},
+    {"%reserved_smem_offset_1", FY_PTX_CONSTANT, FY_PTX_RESERVED_SHARED},
+    {"%reserved_smem_offset_end", FY_PTX_CONSTANT,
+     FY_PTX_RESERVED_SHARED + FY_PTX_RESERVED_SHARED_BYTES},
+    {"%reserved_smem_offset_cap", FY_PTX_CONSTANT, FY_PTX_RESERVED_SHARED_BYTES},
+    {"%envreg0", FY_PTX_CONSTANT, 0},
+    {"%envreg1", FY_PTX_ENVIRONMENT, 32},
+    {"%envreg2", FY_PTX_ENVIRONMENT, 0},
 };
+
+const fy_ptx_operand fy_ptx_lane_number = {.kind = FY_PTX_SPECIAL, .index = FY_PTX_LANE_INDEX};
 
 bool fy_ptx_find_special(const char *name, size_t length, fy_ptx_operand *out)
 {
@@ -92,27 +79,27 @@ static uint64_t lane_mask(unsigned lane, uint64_t comparison)
            (comparison & FY_PTX_GREATER ? ~(own | (own - 1)) : 0);
 }
 
-static uint64_t same_in_all_lanes(const fy_ptx_warp *warp, special kind, uint64_t component)
+static uint64_t same_in_all_lanes(const fy_ptx_warp *warp, fy_ptx_special kind, uint64_t component)
 {
     const fy_ptx_grid *grid = warp->block->grid;
     switch (kind) {
-    case BLOCK_SIZE:
+    case FY_PTX_BLOCK_SIZE:
         return grid->launch->block[component];
-    case BLOCK:
+    case FY_PTX_BLOCK_INDEX:
         return warp->block->position[component];
-    case GRID_SIZE:
+    case FY_PTX_GRID_SIZE:
         return grid->launch->grid[component];
-    case WARP:
+    case FY_PTX_WARP_INDEX:
         return warp->index;
-    case SERIAL:
+    case FY_PTX_SERIAL:
         return grid->serial;
-    case TIME:
+    case FY_PTX_TIME:
         return nanoseconds() >> component;
-    case DYNAMIC_SHARED:
+    case FY_PTX_DYNAMIC_SHARED:
         return grid->launch->dynamic_shared;
-    case TOTAL_SHARED:
+    case FY_PTX_TOTAL_SHARED:
         return grid->shared_bytes;
-    case ENVIRONMENT:
+    case FY_PTX_ENVIRONMENT:
         return grid->launch->cooperative ? (uint32_t)(FY_PTX_WORKSPACE >> component) : 0;
     default:
         return component;
@@ -121,14 +108,14 @@ static uint64_t same_in_all_lanes(const fy_ptx_warp *warp, special kind, uint64_
 
 void fy_ptx_read_special(const fy_ptx_warp *warp, const fy_ptx_operand *operand, uint64_t *out)
 {
-    special kind = operand->index;
+    fy_ptx_special kind = operand->index;
     uint64_t component = operand->value;
-    if (kind == THREAD) {
+    if (kind == FY_PTX_THREAD_INDEX) {
         for (unsigned lane = 0; lane < FY_PTX_LANES; lane++)
             out[lane] = warp->thread[component][lane];
-    } else if (kind == LANE || kind == LANE_MASK) {
+    } else if (kind == FY_PTX_LANE_INDEX || kind == FY_PTX_LANE_MASK) {
         for (unsigned lane = 0; lane < FY_PTX_LANES; lane++)
-            out[lane] = kind == LANE ? lane : lane_mask(lane, component);
+            out[lane] = kind == FY_PTX_LANE_INDEX ? lane : lane_mask(lane, component);
     } else {
         fy_ptx_broadcast(out, same_in_all_lanes(warp, kind, component), UINT32_MAX);
     }

@@ -134,8 +134,7 @@ static void run_path(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t stop)
         if (form->row->execute)
             form->row->execute(warp, form, operands, mask);
         else
-            fy_ptx_apply(warp, form, fy_ptx_written(warp, operands), operands + 1,
-                         instruction->operand_count - 1, mask);
+            fy_ptx_run_pure(warp, form, operands, mask);
     } while (!warp->interrupted && path->next->rank < stop);
 }
 

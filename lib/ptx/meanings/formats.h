@@ -1,20 +1,28 @@
 /* Floating-point formats in software, for the types and roundings that the host lacks. */
-#include "ptx/numbers.h"
+#ifndef FY_PTX_MEANINGS_FORMATS_H
+#define FY_PTX_MEANINGS_FORMATS_H
 
-#include "base/arithmetic.h"
+#include "ptx/meanings/numbers.h"
 
-static int bias(const fy_ptx_type *type)
+static inline int bias(const fy_ptx_type *type)
 {
     return (1 << (type->exponent_bits - 1)) - 1;
 }
 
+/* For the exponents of normal doubles. */
+static inline double power_of_two(int exponent)
+{
+    return fy_ptx_double((uint64_t)(exponent + 1023) << 52);
+}
+
 /* e4m3 spends its top exponent on numbers: it has no infinity, and one NaN of each sign. */
-static bool is_finite_only(const fy_ptx_type *type)
+static inline bool is_finite_only(const fy_ptx_type *type)
 {
     return type->exponent_bits == 4;
 }
 
-double fy_ptx_widen(uint64_t bits, const fy_ptx_type *type)
+/* The exact value of one part of any floating type. */
+static inline double fy_ptx_widen(uint64_t bits, const fy_ptx_type *type)
 {
     if (type->bits == 64)
         return fy_ptx_double(bits);
@@ -29,13 +37,13 @@ double fy_ptx_widen(uint64_t bits, const fy_ptx_type *type)
     else if (!is_finite_only(type) && magnitude == fy_ptx_infinity(type))
         value = INFINITY;
     else
-        value = ldexp((double)(magnitude % one + (exponent ? one : 0)),
-                      FY_MAX(exponent, 1) - bias(type) - type->fraction_bits);
+        value = (double)(int32_t)(magnitude % one + (exponent ? one : 0)) *
+                power_of_two(FY_MAX(exponent, 1) - bias(type) - type->fraction_bits);
     return bits & type->sign ? -value : value;
 }
 
 /* `lost` is the part that was cut off, as a fraction of 2^64. */
-static bool rounds_up(bool negative, uint64_t kept, uint64_t lost, fy_ptx_rounding rounding)
+static inline bool rounds_up(bool negative, uint64_t kept, uint64_t lost, fy_ptx_rounding rounding)
 {
     const uint64_t half = UINT64_C(1) << 63;
     switch (rounding) {
@@ -53,14 +61,16 @@ static bool rounds_up(bool negative, uint64_t kept, uint64_t lost, fy_ptx_roundi
 }
 
 /* Puts the sign on, and moves tf32 to the top of its 32 bits. */
-static uint64_t assemble(bool negative, uint64_t magnitude, const fy_ptx_type *type)
+static inline uint64_t assemble(bool negative, uint64_t magnitude, const fy_ptx_type *type)
 {
     int padding = type->bits - 1 - type->exponent_bits - type->fraction_bits;
     return magnitude << padding | (negative ? type->sign : 0);
 }
 
-uint64_t fy_ptx_round(bool negative, uint64_t magnitude, int exponent, const fy_ptx_type *type,
-                      fy_ptx_rounding rounding)
+/* The floating type's nearest value, in the given direction, to `magnitude` times 2 to the power
+ * `exponent`. */
+static inline uint64_t fy_ptx_round(bool negative, uint64_t magnitude, int exponent,
+                                    const fy_ptx_type *type, fy_ptx_rounding rounding)
 {
     if (!magnitude)
         return assemble(negative, 0, type);
@@ -84,7 +94,9 @@ uint64_t fy_ptx_round(bool negative, uint64_t magnitude, int exponent, const fy_
     return assemble(negative, result, type);
 }
 
-uint64_t fy_ptx_narrow(double value, const fy_ptx_type *type, fy_ptx_rounding rounding)
+/* The same for a double. NaN gives the GPU's canonical NaN. */
+static inline uint64_t fy_ptx_narrow(double value, const fy_ptx_type *type,
+                                     fy_ptx_rounding rounding)
 {
     uint64_t bits = fy_ptx_double_bits(value);
     bool negative = bits >> 63;
@@ -98,7 +110,10 @@ uint64_t fy_ptx_narrow(double value, const fy_ptx_type *type, fy_ptx_rounding ro
                         type, rounding);
 }
 
-uint64_t fy_ptx_narrow_flushing(double value, const fy_ptx_type *type, fy_ptx_rounding rounding)
+/* The same under .ftz. What is flushed is decided as if the exponent had no lower limit, so a value
+ * may become zero though it would round up to the least normal number. */
+static inline uint64_t fy_ptx_narrow_flushing(double value, const fy_ptx_type *type,
+                                              fy_ptx_rounding rounding)
 {
     uint64_t doubled = fy_ptx_narrow(2 * value, type, rounding);
     if ((doubled & (type->sign - 1)) < UINT64_C(2) << type->fraction_bits)
@@ -106,7 +121,8 @@ uint64_t fy_ptx_narrow_flushing(double value, const fy_ptx_type *type, fy_ptx_ro
     return fy_ptx_narrow(value, type, rounding);
 }
 
-uint64_t fy_ptx_finish(uint64_t bits, const fy_ptx_type *type, unsigned flags)
+/* Applies .ftz, .sat and .relu to one part of a result. */
+static inline uint64_t fy_ptx_finish(uint64_t bits, const fy_ptx_type *type, unsigned flags)
 {
     bits = fy_ptx_input(bits, type, flags);
     if (!(flags & (FY_PTX_SAT | FY_PTX_RELU)))
@@ -119,46 +135,47 @@ uint64_t fy_ptx_finish(uint64_t bits, const fy_ptx_type *type, unsigned flags)
     return flags & FY_PTX_SAT ? FY_MIN(bits, one) : bits;
 }
 
-/* Sorts as the value does, with -0 just below +0. */
-static uint64_t float_rank(uint64_t bits, const fy_ptx_type *type)
+/* Whether one part of a floating type is less than another. */
+static inline bool fy_ptx_is_less(uint64_t a, uint64_t b, const fy_ptx_type *type)
 {
-    return (bits & type->sign ? ~bits : bits | type->sign) & type->mask;
+    return fy_ptx_is_single(type) ? fy_ptx_float(a) < fy_ptx_float(b)
+                                  : fy_ptx_widen(a, type) < fy_ptx_widen(b, type);
 }
 
-unsigned fy_ptx_order(uint64_t a, uint64_t b, const fy_ptx_type *type)
-{
-    if (fy_ptx_is_nan(a, type) || fy_ptx_is_nan(b, type))
-        return FY_PTX_UNORDERED;
-    if (!((a ^ b) & type->mask) || !((a | b) & (type->sign - 1)))
-        return FY_PTX_EQUAL;
-    return float_rank(a, type) < float_rank(b, type) ? FY_PTX_LESS : FY_PTX_GREATER;
-}
-
-uint64_t fy_ptx_extreme(uint64_t a, uint64_t b, bool greater, const fy_ptx_type *type,
-                        unsigned flags)
+/* The lesser or greater of two parts of a floating type, as min and max choose it. */
+static inline uint64_t fy_ptx_extreme(uint64_t a, uint64_t b, bool greater, const fy_ptx_type *type,
+                                      unsigned flags)
 {
     a = fy_ptx_input(a, type, flags);
     b = fy_ptx_input(b, type, flags);
     bool a_is_nan = fy_ptx_is_nan(a, type);
     bool b_is_nan = fy_ptx_is_nan(b, type);
-    if (flags & FY_PTX_KEEP_NAN ? a_is_nan || b_is_nan : a_is_nan && b_is_nan)
-        return type->bits == 64 ? b | FY_PTX_DOUBLE_QUIET : type->sign - 1;
     uint64_t sign = 0;
     if (flags & FY_PTX_XORSIGN) {
         sign = (a ^ b) & type->sign;
         a &= ~type->sign;
         b &= ~type->sign;
     }
-    if (a_is_nan || b_is_nan)
-        return (a_is_nan ? b : a) | sign;
-    return ((float_rank(a, type) > float_rank(b, type)) == greater ? a : b) | sign;
+    /* Equal numbers differ only as zeros, of which -0 counts as the lesser. */
+    uint64_t chosen = greater ? a & b : a | b;
+    chosen = fy_ptx_is_less(a, b, type) ? (greater ? b : a) : chosen;
+    chosen = fy_ptx_is_less(b, a, type) ? (greater ? a : b) : chosen;
+    chosen = b_is_nan ? a : chosen;
+    chosen = a_is_nan ? b : chosen;
+    uint64_t nan = type->bits == 64 ? b | FY_PTX_DOUBLE_QUIET : type->sign - 1;
+    return (flags & FY_PTX_KEEP_NAN ? a_is_nan | b_is_nan : a_is_nan & b_is_nan) ? nan
+                                                                                 : chosen | sign;
 }
 
-static uint64_t combine_floats(const fy_ptx_form *form, uint64_t old, uint64_t value)
+static inline uint64_t combine_floats(const fy_ptx_form *form, uint64_t old, uint64_t value)
 {
     const fy_ptx_type *type = &form->type;
     if (form->operation != FY_PTX_ADD)
         return fy_ptx_extreme(old, value, form->operation == FY_PTX_MAX, type, 0);
+    if (fy_ptx_is_single(type)) {
+        float sum = fy_ptx_float(old) + fy_ptx_float(value);
+        return isnan(sum) ? INT32_MAX : fy_ptx_float_bits(sum);
+    }
     /* A double has over twice the digits of the narrower types, so rounding twice does no harm. */
     double sum = fy_ptx_widen(old, type) + fy_ptx_widen(value, type);
     if (type->bits == 64)
@@ -166,7 +183,8 @@ static uint64_t combine_floats(const fy_ptx_form *form, uint64_t old, uint64_t v
     return fy_ptx_narrow(sum, type, FY_PTX_NEAREST);
 }
 
-uint64_t fy_ptx_combine(const fy_ptx_form *form, uint64_t old, uint64_t value)
+/* What the form's `operation` makes of the value that is there and a new one. */
+static inline uint64_t fy_ptx_combine(const fy_ptx_form *form, uint64_t old, uint64_t value)
 {
     const fy_ptx_type *type = &form->type;
     if (type->kind == FY_PTX_FLOAT) {
@@ -175,7 +193,7 @@ uint64_t fy_ptx_combine(const fy_ptx_form *form, uint64_t old, uint64_t value)
             result |= combine_floats(form, old >> 16, value >> 16) << 16;
         return result;
     }
-    bool below = fy_ptx_rank(old, type) < fy_ptx_rank(value, type);
+    bool below = fy_ptx_is_below(old, value, type);
     switch (form->operation) {
     case FY_PTX_AND:
         return old & value;
@@ -198,3 +216,5 @@ uint64_t fy_ptx_combine(const fy_ptx_form *form, uint64_t old, uint64_t value)
         return value;
     }
 }
+
+#endif
