@@ -102,6 +102,8 @@ int main(int argc, char **argv)
     bench_host_loops();
     bench_files();
     peers_stop();
+    if (!on_gpu())
+        bench_cpu_kernels(kernels);
     if (on_gpu()) {
         bench_programs();
         bench_footprint();

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <ferry.h>
 
@@ -52,6 +53,18 @@ static ferry_status print_device(int id)
     return FERRY_OK;
 }
 
+static void print_cpu_kernels(void)
+{
+    const char *forced = getenv("FERRY_CPU_KERNELS");
+    const char *details = NULL;
+    if (!ferry_cpu_has_compiler(&details))
+        printf("kernels: interpreted, since %s\n", details);
+    else if (forced && *forced)
+        printf("kernels: FERRY_CPU_KERNELS=%s; %s\n", forced, details);
+    else
+        printf("kernels: compiled once that pays; %s\n", details);
+}
+
 static ferry_status print_devices(void)
 {
     int major = 0;
@@ -76,6 +89,8 @@ int command_info(int argc, char **argv)
            ferry_backend_reason());
     if (!ferry_is_available())
         return EXIT_FAILURE;
+    if (strcmp(ferry_backend_name(), "cpu") == 0)
+        print_cpu_kernels();
     if (print_devices() != FERRY_OK) {
         fprintf(stderr, "%s\n", ferry_last_error());
         return EXIT_FAILURE;

@@ -102,6 +102,20 @@ FERRY_API int ferry_function_parameter_count(const ferry_function *self);
 /** The size in bytes of a parameter, counted from 0; 0 if there is no such parameter. */
 FERRY_API size_t ferry_function_parameter_size(const ferry_function *self, int index);
 
+/**
+ * Whether it runs as machine code. On a GPU it always does. The CPU back end interprets a kernel
+ * until compiling it would pay, and answers for the latest launch that has ended. Unless `reason`
+ * is NULL it gets a phrase that says why, which lasts as long as the function. It does not wait.
+ */
+FERRY_API bool ferry_function_is_compiled(const ferry_function *self, const char **reason);
+
+/**
+ * Whether the CPU back end finds a C compiler for kernels. Unless `details` is NULL it gets a
+ * phrase that names the compiler and the cache, or what is missing, and is never freed. It starts
+ * no process.
+ */
+FERRY_API bool ferry_cpu_has_compiler(const char **details);
+
 /** One of its attributes. ValueError for an unknown one. */
 FERRY_API FERRY_CHECKED ferry_status ferry_function_attribute(const ferry_function *self,
                                                               ferry_function_attr attribute,

@@ -67,6 +67,9 @@ struct fy_module_operations {
      */
     ferry_status (*occupancy)(const fy_kernel *kernel, int threads, size_t shared, int *out);
     ferry_status (*launch)(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch);
+
+    /* Optional, for a back end that may interpret: see ferry_function_is_compiled(). */
+    bool (*is_compiled)(const fy_kernel *kernel, const char **reason);
 };
 
 extern const struct fy_module_operations fy_cpu_modules;

@@ -97,6 +97,7 @@ typedef void fy_ptx_execute(fy_ptx_warp *warp, const fy_ptx_form *form,
 typedef enum fy_ptx_role {
     FY_PTX_ORDINARY, /* pure if the row has no `execute`; if it has, compiled code leaves it to that
                       */
+    FY_PTX_INTERPRETED, /* no row says this: it is how compiled code treats those */
     FY_PTX_MOVES_PARTS,
     FY_PTX_HINTS,
     FY_PTX_LOADS,
@@ -108,7 +109,8 @@ typedef enum fy_ptx_role {
     FY_PTX_TELLS_LANES,
     FY_PTX_BRANCHES,
     FY_PTX_SWITCHES, /* branches through a table */
-    FY_PTX_LEAVES    /* its lanes do not go on in this function */
+    FY_PTX_TRAPS,
+    FY_PTX_LEAVES /* its lanes do not go on in this function */
 } fy_ptx_role;
 
 /*

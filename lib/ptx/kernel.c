@@ -2,7 +2,7 @@
  * call, so it is left until the kernel is asked for: loading stays linear in the text. */
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "ptx/program.h"
+#include "ptx/compile/builds.h"
 
 typedef struct walk {
     const fy_ptx_program *program;
@@ -80,9 +80,14 @@ static ferry_status lay_out_shared(fy_ptx_entry_point *self, uint32_t symbol)
         return FERRY_MEMORY_ERROR;
     walk state = {self->program, reached, pending, 0, false};
     reach(&state, symbol);
-    while (state.pending_count)
-        read_function(&state,
-                      self->program->symbols.items[pending[--state.pending_count]].function);
+    while (state.pending_count) {
+        const fy_ptx_function *function =
+            self->program->symbols.items[pending[--state.pending_count]].function;
+        read_function(&state, function);
+        FERRY_TRY(FY_PTX_APPEND(self->functions, function));
+        self->instruction_count += function->code.count;
+        self->register_count += function->register_count;
+    }
     return place_shared(self, reached);
 }
 
@@ -91,7 +96,8 @@ static ferry_status describe(fy_ptx_entry_point *self, const fy_ptx_symbol *symb
     const fy_ptx_function *function = symbol->function;
     self->function = function;
     self->parameters = fy_calloc(function->signature.count + 1, sizeof *self->parameters);
-    if (!self->parameters)
+    self->builds = fy_ptx_builds_new();
+    if (!self->parameters || !self->builds)
         return FERRY_MEMORY_ERROR;
     for (size_t i = 0; i < function->signature.count; i++) {
         const fy_ptx_operand *formal = &function->signature.items[i];
@@ -131,6 +137,8 @@ void fy_ptx_entry_point_free(fy_ptx_entry_point *entry_point)
 {
     if (!entry_point)
         return;
+    fy_ptx_builds_free(entry_point->builds);
+    free(entry_point->functions.items);
     free(entry_point->parameters);
     free(entry_point->shared_offsets);
     free(entry_point);

@@ -1,4 +1,14 @@
 library_sources += lib/ptx/addresses.h
+library_sources += lib/ptx/compile/builds.c
+library_sources += lib/ptx/compile/builds.h
+library_sources += lib/ptx/compile/cache.c
+library_sources += lib/ptx/compile/cache.h
+library_sources += lib/ptx/compile/compiler.c
+library_sources += lib/ptx/compile/compiler.h
+library_sources += lib/ptx/compile/job.c
+library_sources += lib/ptx/compile/job.h
+library_sources += lib/ptx/compile/process.c
+library_sources += lib/ptx/compile/process.h
 library_sources += lib/ptx/form.c
 library_sources += lib/ptx/form.h
 library_sources += lib/ptx/heap.c
@@ -49,19 +59,70 @@ library_sources += lib/ptx/parse/parser.h
 library_sources += lib/ptx/parse/scopes.c
 library_sources += lib/ptx/parse/tokens.c
 library_sources += lib/ptx/parse/variables.c
+library_sources += lib/ptx/prelude/accesses.h
+library_sources += lib/ptx/prelude/context.h
+library_sources += lib/ptx/prelude/lanes.h
+library_sources += lib/ptx/prelude/start.h
 library_sources += lib/ptx/program.c
 library_sources += lib/ptx/program.h
 library_sources += lib/ptx/ptx.h
 library_sources += lib/ptx/run/access.c
 library_sources += lib/ptx/run/block.c
+library_sources += lib/ptx/run/compiled.c
+library_sources += lib/ptx/run/compiled.h
 library_sources += lib/ptx/run/fault.c
 library_sources += lib/ptx/run/frames.c
 library_sources += lib/ptx/run/grid.c
 library_sources += lib/ptx/run/machine.h
+library_sources += lib/ptx/run/services.c
 library_sources += lib/ptx/run/special.c
+library_sources += lib/ptx/run/state.c
 library_sources += lib/ptx/run/values.c
 library_sources += lib/ptx/run/warp.c
 library_sources += lib/ptx/source.c
 library_sources += lib/ptx/source.h
 library_sources += lib/ptx/table.c
 library_sources += lib/ptx/table.h
+library_sources += lib/ptx/translate/accesses.c
+library_sources += lib/ptx/translate/collectives.c
+library_sources += lib/ptx/translate/control.c
+library_sources += lib/ptx/translate/flow.c
+library_sources += lib/ptx/translate/operands.c
+library_sources += lib/ptx/translate/plan.h
+library_sources += lib/ptx/translate/pure.c
+library_sources += lib/ptx/translate/rules.c
+library_sources += lib/ptx/translate/shapes.c
+library_sources += lib/ptx/translate/stretch.c
+library_sources += lib/ptx/translate/translation.c
+library_sources += lib/ptx/translate/translation.h
+library_sources += lib/ptx/translate/writer.h
+
+# Every translated kernel starts with these, in this order, so the library holds their text.
+ptx_prelude = lib/ptx/prelude/start.h
+ptx_prelude += lib/base/arithmetic.h
+ptx_prelude += lib/ptx/form.h
+ptx_prelude += lib/ptx/addresses.h
+ptx_prelude += lib/ptx/meanings/numbers.h
+ptx_prelude += lib/ptx/meanings/formats.h
+ptx_prelude += lib/ptx/meanings/atomic.h
+ptx_prelude += lib/ptx/meanings/bits.h
+ptx_prelude += lib/ptx/meanings/collective.h
+ptx_prelude += lib/ptx/meanings/compare.h
+ptx_prelude += lib/ptx/meanings/convert.h
+ptx_prelude += lib/ptx/meanings/float.h
+ptx_prelude += lib/ptx/meanings/half.h
+ptx_prelude += lib/ptx/meanings/integer.h
+ptx_prelude += lib/ptx/meanings/move.h
+ptx_prelude += lib/ptx/meanings/video.h
+ptx_prelude += lib/ptx/prelude/context.h
+ptx_prelude += lib/ptx/prelude/lanes.h
+ptx_prelude += lib/ptx/prelude/accesses.h
+
+nodist_lib_libinternal_la_SOURCES += lib/ptx/prelude/text.c
+CLEANFILES += lib/ptx/prelude/text.c
+
+lib/ptx/prelude/text.c: $(ptx_prelude)
+	$(AM_V_GEN)$(MKDIR_P) lib/ptx/prelude && \
+	{ echo 'const unsigned char fy_ptx_prelude[] = {' && \
+		(cd $(srcdir) && sed '/^.include "/d; /^.include <ferry/d' $(ptx_prelude)) | \
+		od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' && echo '0};'; } >$@.new && mv $@.new $@

@@ -137,6 +137,12 @@ typedef struct fy_ptx_initializer {
     uint8_t shift; /* they start at this bit of the value */
 } fy_ptx_initializer;
 
+/* See compile/builds.h and translate/plan.h. */
+typedef struct fy_ptx_builds fy_ptx_builds;
+typedef struct fy_ptx_variant fy_ptx_variant;
+typedef struct fy_ptx_build fy_ptx_build;
+typedef struct fy_ptx_plan fy_ptx_plan;
+
 /* A kernel with the layout of its shared memory, which depends on what it calls. */
 typedef struct fy_ptx_entry_point {
     fy_ptx_kernel kernel;
@@ -145,6 +151,10 @@ typedef struct fy_ptx_entry_point {
     fy_ptx_parameter *parameters;
     uint32_t *shared_offsets; /* by symbol */
     size_t dynamic_offset;
+    FY_PTX_LIST(const fy_ptx_function *) functions; /* itself, then those that it may call */
+    size_t instruction_count;                       /* of all those */
+    size_t register_count;
+    fy_ptx_builds *builds;
 } fy_ptx_entry_point;
 
 typedef struct fy_ptx_place {

@@ -1,5 +1,6 @@
-/* The PTX interpreter: loads and links PTX texts, and runs their kernels on the worker threads. It
- * reaches device memory only through a fy_ptx_memory, and checks every access. */
+/* The PTX machine: loads and links PTX texts, and runs their kernels on the worker threads, by
+ * interpreting them or by translating them for a C compiler. It reaches device memory only through
+ * a fy_ptx_memory, and checks every access. */
 #ifndef FY_PTX_H
 #define FY_PTX_H
 
@@ -58,6 +59,12 @@ typedef struct fy_ptx_kernel {
     unsigned target;            /* 90 for sm_90 */
 } fy_ptx_kernel;
 
+typedef enum fy_ptx_way {
+    FY_PTX_ADAPT,     /* interprets, and compiles in the background once that would pay */
+    FY_PTX_INTERPRET, /* runs no compiled code, even if other launches have made some */
+    FY_PTX_COMPILE    /* waits for the compiler; interprets if there is none, or it fails */
+} fy_ptx_way;
+
 typedef struct fy_ptx_launch {
     unsigned grid[3];
     unsigned block[3];
@@ -66,6 +73,7 @@ typedef struct fy_ptx_launch {
     bool cooperative;       /* all blocks may wait for each other, and grid sync works */
     uint8_t shared_fill;    /* what each byte of a block's shared memory starts as */
     uint64_t max_turns;     /* fails a launch whose loops have given way this often; 0: no limit */
+    fy_ptx_way way;
 } fy_ptx_launch;
 
 typedef struct fy_ptx_program fy_ptx_program;
@@ -103,5 +111,15 @@ FERRY_CHECKED ferry_status fy_ptx_check_launch(const fy_ptx_kernel *kernel,
  * Launches may run at the same time.
  */
 FERRY_CHECKED ferry_status fy_ptx_run(const fy_ptx_kernel *kernel, const fy_ptx_launch *launch);
+
+/* Whether the kernel's latest launch to end ran compiled code, and why. The reason lasts as long as
+ * the program. */
+bool fy_ptx_was_compiled(const fy_ptx_kernel *kernel, const char **reason);
+
+/* Whether there is a C compiler. The details name it and the cache, or say what is missing. */
+bool fy_ptx_can_compile(const char **details);
+
+/* The way that FERRY_CPU_KERNELS asks for. ValueError if it names none. */
+FERRY_CHECKED ferry_status fy_ptx_read_way(fy_ptx_way *out);
 
 #endif

@@ -1,5 +1,9 @@
 #include "tests/conformance/device.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include <ferry.h>
 
 enum {
@@ -37,7 +41,7 @@ static size_t pass(const job *self, const buffer *host, const ferry_memory *memo
     return NUMBA_ARRAY_PARAMETERS;
 }
 
-static ferry_status run(const job *self)
+static ferry_status run(const job *self, const char **failure)
 {
     FERRY_AUTO ferry_module *module = NULL;
     FERRY_AUTO ferry_function *function = NULL;
@@ -58,10 +62,21 @@ static ferry_status run(const job *self)
         .flags = self->cooperative ? FERRY_COOPERATIVE : 0,
     };
     FERRY_TRY(ferry_launch_kernel(function, config, count, args));
-    return ferry_device_to_host(self->out.data, out, ferry_memory_size(out), NULL);
+    FERRY_TRY(ferry_device_to_host(self->out.data, out, ferry_memory_size(out), NULL));
+
+    /* Forcing falls back on the interpreter, which would pass these tests for the compiler. */
+    static char complaint[1200];
+    const char *way = getenv("FERRY_CPU_KERNELS");
+    const char *reason = NULL;
+    if (way && strcmp(way, "compile") == 0 && !ferry_function_is_compiled(function, &reason)) {
+        snprintf(complaint, sizeof complaint, "it was interpreted, because %s", reason);
+        *failure = complaint;
+    }
+    return FERRY_OK;
 }
 
 const char *job_run(const job *self)
 {
-    return run(self) == FERRY_OK ? NULL : ferry_last_error();
+    const char *failure = NULL;
+    return run(self, &failure) == FERRY_OK ? failure : ferry_last_error();
 }

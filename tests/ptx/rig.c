@@ -70,6 +70,8 @@ ferry_status rig_launch(rig *self, unsigned blocks, unsigned threads)
     memcpy(launch.grid, (unsigned[]){blocks, 1, 1}, sizeof launch.grid);
     memcpy(launch.block, (unsigned[]){threads, 1, 1}, sizeof launch.block);
     launch.parameters = parameters;
+    if (!launch.way)
+        FERRY_TRY(fy_ptx_read_way(&launch.way));
     return fy_ptx_run(kernel, &launch);
 }
 

@@ -129,7 +129,8 @@ bool test_scratch_create(void)
 {
     const char *parent = getenv("TMPDIR");
     snprintf(scratch, sizeof scratch, "%s/ferry-test-XXXXXX", parent ? parent : "/tmp");
-    return mkdtemp(scratch) != NULL;
+    /* Compiled kernels stay out of the user's own cache. */
+    return mkdtemp(scratch) && setenv("XDG_CACHE_HOME", scratch, 1) == 0;
 }
 
 static int remove_below_top(const char *name, const struct stat *status, int type, struct FTW *walk)

@@ -1,4 +1,4 @@
-/* Modules and launches on the CPU back end, through the PTX interpreter. */
+/* Modules and launches on the CPU back end, through the PTX machine. */
 #include "backend/modules.h"
 
 #include <stdio.h>
@@ -11,14 +11,23 @@
 #include "base/arithmetic.h"
 #include "ptx/ptx.h"
 
-/* Interpreted registers are no scarce resource. This many never lower a GPU's occupancy. */
+/* Registers are no scarce resource here. This many never lower a GPU's occupancy. */
 enum {
     REPORTED_REGISTERS = 32
 };
 
+/* The `detail` of a fy_kernel. */
+typedef struct kernel_detail {
+    const fy_ptx_kernel *code;
+    fy_ptx_way way;
+    struct kernel_detail *next;
+} kernel_detail;
+
 typedef struct module {
     fy_native_context *native;
     fy_ptx_program *program;
+    fy_ptx_way way;
+    kernel_detail *kernels;
     int registers;
     fy_range *globals;
     size_t global_count;
@@ -74,6 +83,10 @@ static void unload(fy_program *program)
 {
     module *self = (module *)program;
     fy_ptx_free(self->program);
+    for (kernel_detail *kernel = self->kernels, *next; kernel; kernel = next) {
+        next = kernel->next;
+        free(kernel);
+    }
     /* Newest first, which is cheapest for the sorted table of allocations. */
     for (size_t i = self->global_count; i-- > 0;)
         fy_cpu_backend.relinquish(self->native, &self->globals[i]);
@@ -101,10 +114,13 @@ static ferry_status load(fy_native_context *native, const fy_link *link, fy_prog
         return FERRY_MEMORY_ERROR;
     for (size_t i = 0; i < link->count; i++)
         FERRY_TRY(as_source(&link->inputs[i], &sources[i]));
+    fy_ptx_way way;
+    FERRY_TRY(fy_ptx_read_way(&way));
     module *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->native = native;
+    self->way = way;
     self->registers =
         link->max_registers ? FY_MIN(link->max_registers, REPORTED_REGISTERS) : REPORTED_REGISTERS;
     fy_ptx_memory memory = {.self = self, .find = find_region, .allocate = allocate_global};
@@ -131,18 +147,23 @@ static ferry_status read_limit(const char *name, int *out)
 
 static ferry_status find_kernel(fy_program *program, const char *name, fy_kernel *out)
 {
-    const module *self = (const module *)program;
+    module *self = (module *)program;
     const fy_ptx_kernel *kernel;
     int shared_limit;
     FERRY_TRY(fy_ptx_find_kernel(self->program, name, &kernel));
     FERRY_TRY(read_limit("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", &shared_limit));
+    kernel_detail *detail = fy_malloc(sizeof *detail);
+    if (!detail)
+        return FERRY_MEMORY_ERROR;
+    *detail = (kernel_detail){kernel, self->way, self->kernels};
+    self->kernels = detail;
     out->parameter_sizes = fy_calloc(kernel->parameter_count + 1, sizeof *out->parameter_sizes);
     if (!out->parameter_sizes)
         return FERRY_MEMORY_ERROR;
     for (size_t i = 0; i < kernel->parameter_count; i++)
         out->parameter_sizes[i] = kernel->parameters[i].size;
     out->parameter_count = (int)kernel->parameter_count;
-    out->detail = (void *)kernel;
+    out->detail = detail;
     out->attributes[FERRY_FUNCTION_REGS] = self->registers;
     out->attributes[FERRY_FUNCTION_SHARED] = (int)kernel->shared_bytes;
     out->attributes[FERRY_FUNCTION_LOCAL] = (int)kernel->local_bytes;
@@ -187,10 +208,12 @@ static ferry_status run_launch(fy_cpu_task *task)
 
 static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *how)
 {
-    const fy_ptx_kernel *code = kernel->detail;
+    const kernel_detail *detail = kernel->detail;
+    const fy_ptx_kernel *code = detail->code;
     fy_ptx_launch shape = {.dynamic_shared = how->shared,
                            .cooperative = how->cooperative,
-                           .shared_fill = fy_cpu.checking ? UINT8_MAX : 0};
+                           .shared_fill = fy_cpu.checking ? UINT8_MAX : 0,
+                           .way = detail->way};
     memcpy(shape.grid, how->grid, sizeof shape.grid);
     memcpy(shape.block, how->block, sizeof shape.block);
     FERRY_TRY(fy_ptx_check_launch(code, &shape));
@@ -208,6 +231,17 @@ static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_la
     return fy_cpu_submit(queue, &self->task);
 }
 
+static bool is_compiled(const fy_kernel *kernel, const char **reason)
+{
+    return fy_ptx_was_compiled(((const kernel_detail *)kernel->detail)->code, reason);
+}
+
+bool ferry_cpu_has_compiler(const char **details)
+{
+    const char *ignored;
+    return fy_ptx_can_compile(details ? details : &ignored);
+}
+
 const struct fy_module_operations fy_cpu_modules = {
     .load = load,
     .unload = unload,
@@ -216,4 +250,5 @@ const struct fy_module_operations fy_cpu_modules = {
     .find_global = find_global,
     .occupancy = occupancy,
     .launch = launch,
+    .is_compiled = is_compiled,
 };

@@ -124,6 +124,18 @@ size_t ferry_function_parameter_size(const ferry_function *self, int index)
     return exists ? self->entry->kernel.parameter_sizes[index] : 0;
 }
 
+bool ferry_function_is_compiled(const ferry_function *self, const char **reason)
+{
+    const bool is_function = fy_object_is(self, &fy_function_class);
+    const char *why = is_function ? "a GPU runs only compiled code" : "it is not a function";
+    bool is_compiled = is_function;
+    if (is_function && fy_module_operations(self->module)->is_compiled)
+        is_compiled = fy_module_operations(self->module)->is_compiled(&self->entry->kernel, &why);
+    if (reason)
+        *reason = why;
+    return is_compiled;
+}
+
 ferry_status ferry_function_attribute(const ferry_function *self, ferry_function_attr attribute,
                                       int *out)
 {

@@ -22,14 +22,22 @@ static void release_if_complete(fy_ptx_block *block, unsigned number)
         }
     }
     *barrier = (fy_ptx_barrier){0};
+    block->barriers_in_use &= ~(1U << number);
+}
+
+static uint32_t read_in_lane(const fy_ptx_warp *warp, const fy_ptx_operand *operand, unsigned lane)
+{
+    fy_ptx_lanes scratch;
+    if (operand->kind == FY_PTX_IMMEDIATE || operand->kind == FY_PTX_ABSENT)
+        return (uint32_t)operand->value;
+    return (uint32_t)fy_ptx_read(warp, operand, scratch)[lane];
 }
 
 static void arrive(fy_ptx_warp *warp, const fy_ptx_operand *operands, uint32_t mask)
 {
-    fy_ptx_lanes scratch;
     unsigned first = fy_ptx_first_lane(mask);
-    uint32_t number = (uint32_t)fy_ptx_read(warp, &operands[0], scratch)[first];
-    uint32_t threads = (uint32_t)fy_ptx_read(warp, &operands[1], scratch)[first];
+    uint32_t number = read_in_lane(warp, &operands[0], first);
+    uint32_t threads = read_in_lane(warp, &operands[1], first);
     if (number >= FY_PTX_BARRIERS) {
         fy_ptx_fault(warp, first, "there is no barrier %u", number);
     } else if (threads % FY_PTX_LANES) {
@@ -83,6 +91,7 @@ static void count_warp(fy_ptx_warp *warp, unsigned number)
 {
     fy_ptx_barrier *barrier = &warp->block->barriers[number];
     barrier->arrived++;
+    warp->block->barriers_in_use |= 1U << number;
     for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (!is_at(path, FY_PTX_APPROACHING, number))
             continue;
@@ -101,7 +110,7 @@ static void count_warp(fy_ptx_warp *warp, unsigned number)
 void fy_ptx_settle_barriers(fy_ptx_warp *warp)
 {
     if (!warp->live) {
-        for (unsigned number = 0; number < FY_PTX_BARRIERS; number++)
+        FY_PTX_EACH_LANE (number, warp->block->barriers_in_use)
             release_if_complete(warp->block, number);
         return;
     }

@@ -56,7 +56,7 @@ const fy_ptx_row fy_ptx_control_rows[] = {
     {"bra", "uni?", "l", .execute = branch, .role = FY_PTX_BRANCHES},
     {"brx", "idx uni?", "ut", .execute = branch_by_index, .role = FY_PTX_SWITCHES},
     {"exit", "", "", .execute = exit_thread, .role = FY_PTX_LEAVES},
-    {"trap", "", "", .execute = trap, .role = FY_PTX_LEAVES},
+    {"trap", "", "", .execute = trap, .role = FY_PTX_TRAPS},
     {"brkpt", "", "", .execute = trap},
     {"nanosleep", "u32", "a", .execute = doze},
     {0},

@@ -56,6 +56,11 @@
 /* An integer of the type, widened to 64 bits. */
 static inline uint64_t fy_ptx_extend(uint64_t value, const fy_ptx_type *type)
 {
+#ifdef FY_PTX_COMPILED
+    /* GCC does not see that the formula is one instruction. */
+    if (type->sign == UINT32_C(1) << 31)
+        return (uint64_t)(int64_t)(int32_t)value;
+#endif
     return ((value & type->mask) ^ type->sign) - type->sign;
 }
 

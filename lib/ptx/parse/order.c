@@ -37,8 +37,8 @@ typedef struct sorter {
 bool fy_ptx_falls_through(const fy_ptx_instruction *instruction)
 {
     fy_ptx_role role = instruction->form->row->role;
-    return instruction->guard ||
-           (role != FY_PTX_BRANCHES && role != FY_PTX_SWITCHES && role != FY_PTX_LEAVES);
+    return instruction->guard || (role != FY_PTX_BRANCHES && role != FY_PTX_SWITCHES &&
+                                  role != FY_PTX_TRAPS && role != FY_PTX_LEAVES);
 }
 
 const fy_ptx_operand *fy_ptx_jumps_of(const fy_ptx_function *function, uint32_t index,

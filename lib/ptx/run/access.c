@@ -11,13 +11,6 @@ enum {
     MAX_NAMED_OVERRUN = 1 << 16
 };
 
-/* A range of addresses that belong together. */
-typedef struct window {
-    fy_ptx_region region;
-    size_t lane_stride;
-    const char *name; /* NULL for an allocation */
-} window;
-
 static bool find_allocation(fy_ptx_worker *worker, uint64_t address, fy_ptx_region *out)
 {
     for (unsigned i = 0; i < FY_PTX_CACHED_REGIONS; i++) {
@@ -33,8 +26,7 @@ static bool find_allocation(fy_ptx_worker *worker, uint64_t address, fy_ptx_regi
     return true;
 }
 
-/* The window that the address belongs to or has overrun; an empty one if there is none. */
-static window open_window(const fy_ptx_warp *warp, fy_ptx_space space, uint64_t address)
+fy_ptx_area fy_ptx_open_area(const fy_ptx_warp *warp, fy_ptx_space space, uint64_t address)
 {
     fy_ptx_grid *grid = warp->block->grid;
     uint64_t base = 0;
@@ -46,32 +38,32 @@ static window open_window(const fy_ptx_warp *warp, fy_ptx_space space, uint64_t 
     }
     if (space == FY_PTX_SHARED &&
         address - base - FY_PTX_RESERVED_SHARED < FY_PTX_RESERVED_SHARED_BYTES)
-        return (window){{base + FY_PTX_RESERVED_SHARED, FY_PTX_RESERVED_SHARED_BYTES,
-                         warp->block->reserved_shared, true},
-                        0,
-                        "the reserved shared memory"};
+        return (fy_ptx_area){{base + FY_PTX_RESERVED_SHARED, FY_PTX_RESERVED_SHARED_BYTES,
+                              warp->block->reserved_shared, true},
+                             0,
+                             "the reserved shared memory"};
     if (space == FY_PTX_SHARED)
-        return (window){
+        return (fy_ptx_area){
             {base, grid->shared_bytes, warp->block->shared, true}, 0, "the block's shared memory"};
     if (space == FY_PTX_LOCAL || space == FY_PTX_PARAM) {
         uint64_t parameters = base + FY_PTX_KERNEL_PARAMETERS;
         if (address - parameters < FY_PTX_KERNEL_PARAMETERS)
-            return (window){
+            return (fy_ptx_area){
                 {parameters, grid->entry->kernel.parameter_bytes, grid->parameters, false},
                 0,
                 "the kernel's parameters"};
-        return (window){{base, warp->frame->local_end, warp->local, true},
-                        warp->local_stride,
-                        "the thread's local memory"};
+        return (fy_ptx_area){{base, warp->frame->local_end, warp->local, true},
+                             warp->local_stride,
+                             "the thread's local memory"};
     }
     if (grid->launch->cooperative && address - FY_PTX_WORKSPACE < FY_PTX_WINDOW_SIZE)
-        return (window){
+        return (fy_ptx_area){
             {FY_PTX_WORKSPACE, sizeof grid->workspace, (unsigned char *)&grid->workspace, true},
             0,
             "the grid's workspace"};
     fy_ptx_region region;
-    return find_allocation(warp->block->worker, address, &region) ? (window){.region = region}
-                                                                  : (window){0};
+    return find_allocation(warp->block->worker, address, &region) ? (fy_ptx_area){.region = region}
+                                                                  : (fy_ptx_area){0};
 }
 
 static void describe_stray(fy_ptx_worker *worker, uint64_t address, char *text, size_t size)
@@ -92,7 +84,7 @@ static void describe_stray(fy_ptx_worker *worker, uint64_t address, char *text, 
 static __attribute__((cold)) bool refuse(fy_ptx_warp *warp, unsigned lane, uint64_t address,
                                          const fy_ptx_access *access)
 {
-    window found = open_window(warp, access->space, address);
+    fy_ptx_area found = fy_ptx_open_area(warp, access->space, address);
     const fy_ptx_region *region = &found.region;
     char reason[160];
     if (address % access->size)
@@ -114,8 +106,8 @@ static __attribute__((cold)) bool refuse(fy_ptx_warp *warp, unsigned lane, uint6
     return false;
 }
 
-/* The offsets in the window at which the access may start are those below this. */
-static uint64_t offset_limit(const window *in, const fy_ptx_access *access)
+/* The offsets in the area at which the access may start are those below this. */
+static uint64_t offset_limit(const fy_ptx_area *in, const fy_ptx_access *access)
 {
     bool usable = in->region.size >= access->size && (in->region.writable || !access->writes);
     return usable ? in->region.size - access->size + 1 : 0;
@@ -137,7 +129,7 @@ bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t ma
     FY_PTX_EACH_LANE (lane, mask) {
         uint64_t at = (bases[lane] + offset) & width;
         if (__builtin_expect(at - base >= limit || at & misaligned, false)) {
-            window found = open_window(warp, access->space, at);
+            fy_ptx_area found = fy_ptx_open_area(warp, access->space, at);
             base = found.region.base;
             limit = offset_limit(&found, access);
             bytes = found.region.bytes;

@@ -1,7 +1,7 @@
 /* A block's storage, which a worker reuses from one block to the next, and its turns. */
 #include <string.h>
 
-#include "ptx/run/machine.h"
+#include "ptx/run/compiled.h"
 
 static void number_threads(fy_ptx_block *block)
 {
@@ -20,13 +20,13 @@ fy_ptx_block *fy_ptx_block_new(fy_ptx_worker *worker)
 {
     fy_ptx_grid *grid = worker->grid;
     unsigned warp_count = (unsigned)fy_divide_up(grid->block_threads, FY_PTX_LANES);
-    size_t head = fy_round_up(sizeof(fy_ptx_block) + warp_count * sizeof(fy_ptx_warp), 16);
-    fy_ptx_block *block = fy_calloc(1, head + grid->shared_bytes);
+    size_t head = sizeof(fy_ptx_block) + warp_count * sizeof(fy_ptx_warp);
+    fy_ptx_block *block = fy_calloc(1, head + FY_PTX_VECTOR_ALIGNMENT + grid->shared_bytes);
     if (!block)
         return NULL;
     block->worker = worker;
     block->grid = grid;
-    block->shared = (unsigned char *)block + head;
+    block->shared = fy_ptx_align_for_vectors((unsigned char *)block + head);
     block->warp_count = warp_count;
     for (unsigned i = 0; i < warp_count; i++) {
         block->warps[i].block = block;
@@ -39,12 +39,21 @@ fy_ptx_block *fy_ptx_block_new(fy_ptx_worker *worker)
 void fy_ptx_block_start(fy_ptx_block *block, uint64_t index)
 {
     const fy_ptx_grid *grid = block->grid;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        block->position[axis] = (unsigned)(index % grid->launch->grid[axis]);
-        index /= grid->launch->grid[axis];
+    /* Dividing is slow, and a worker's blocks mostly follow each other. */
+    if (index == block->index + 1 && block->position[0] + 1 < grid->launch->grid[0]) {
+        block->position[0]++;
+    } else {
+        uint64_t rest = index;
+        for (unsigned axis = 0; axis < 3; axis++) {
+            block->position[axis] = (unsigned)(rest % grid->launch->grid[axis]);
+            rest /= grid->launch->grid[axis];
+        }
     }
+    block->index = index;
     memset(block->shared, grid->launch->shared_fill, grid->shared_bytes);
-    memset(block->barriers, 0, sizeof block->barriers);
+    FY_PTX_EACH_LANE (number, block->barriers_in_use)
+        block->barriers[number] = (fy_ptx_barrier){0};
+    block->barriers_in_use = 0;
     block->live_warps = block->warp_count;
     for (unsigned i = 0; i < block->warp_count; i++) {
         unsigned threads = FY_MIN(grid->block_threads - i * FY_PTX_LANES, (unsigned)FY_PTX_LANES);
@@ -69,9 +78,13 @@ unsigned fy_ptx_block_turn(fy_ptx_block *block)
     unsigned events = 0;
     while (block->live_warps && !(events & FY_PTX_YIELD) && !block->worker->failed) {
         block->events = 0;
-        for (unsigned i = 0; i < block->warp_count && !block->worker->failed; i++)
-            if (block->warps[i].live)
-                fy_ptx_warp_turn(&block->warps[i]);
+        for (fy_ptx_warp *warp = block->warps;
+             warp < block->warps + block->warp_count && !block->worker->failed; warp++) {
+            if (!warp->started && block->worker->build)
+                fy_ptx_start_compiled(warp);
+            if (warp->live)
+                fy_ptx_warp_turn(warp);
+        }
         if (!block->events && !block->worker->failed)
             fy_ptx_report_deadlock(block);
         events |= block->events;

@@ -27,6 +27,13 @@ bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end)
     return true;
 }
 
+void fy_ptx_frame_free(fy_ptx_frame *frame)
+{
+    if (frame)
+        free(frame->state.allocation);
+    free(frame);
+}
+
 /* A spare frame that is too small makes way for a larger one, so the spares soon fit every call. */
 static fy_ptx_frame *take_frame(fy_ptx_worker *worker, uint32_t registers)
 {
@@ -35,7 +42,7 @@ static fy_ptx_frame *take_frame(fy_ptx_worker *worker, uint32_t registers)
         worker->spare_frames = frame->caller;
     if (frame && frame->capacity >= registers)
         return frame;
-    free(frame);
+    fy_ptx_frame_free(frame);
     frame = fy_calloc(1, sizeof *frame + registers * sizeof(fy_ptx_lanes));
     if (frame)
         frame->capacity = registers;
@@ -59,16 +66,18 @@ fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
     if (!fy_ptx_reserve_local(warp, lanes, base + function->local_bytes))
         return NULL;
     fy_ptx_frame *frame = take_frame(warp->block->worker, function->register_count);
-    if (frame)
-        *frame = (fy_ptx_frame){.caller = caller,
-                                .call = warp->instruction,
-                                .function = function,
-                                .lanes = lanes,
-                                .depth = depth,
-                                .local_base = base,
-                                .local_end = base + function->local_bytes,
-                                .stacked_registers = stacked,
-                                .capacity = frame->capacity};
+    if (!frame)
+        return NULL;
+    frame->caller = caller;
+    frame->call = warp->instruction;
+    frame->function = function;
+    frame->lanes = lanes;
+    frame->depth = depth;
+    frame->local_base = base;
+    frame->local_end = base + function->local_bytes;
+    frame->stacked_registers = stacked;
+    frame->state.lanes = 0;
+    frame->state.lent_to = NULL;
     return frame;
 }
 

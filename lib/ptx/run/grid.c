@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/workers.h"
-#include "ptx/run/machine.h"
+#include "ptx/run/compiled.h"
 
 /* A GPU runs many blocks at once, and kernels with barriers of their own rely on that even in an
  * ordinary launch. So a worker whose blocks keep spinning starts more, within these bounds. */
@@ -16,11 +16,20 @@ enum {
     MAX_EXTRA_THREADS = 1 << 16
 };
 
+/* A compiled block may take less time than the workers do to pass a counter around. So each claims
+ * several at once, but few enough to leave the work evenly shared. */
+enum {
+    MAX_CLAIM = 64,
+    CLAIMS_FOR_EACH_WORKER = 32
+};
+
 typedef struct scheduler {
     fy_ptx_worker worker;
     fy_ptx_block *resident;
     fy_ptx_block *spare;
     uint64_t resident_count;
+    uint64_t next_block; /* of those that it has claimed */
+    uint64_t claimed_end;
     unsigned spins;
     unsigned extra_blocks;
     unsigned idle_sweeps; /* in a row, with nothing but polls of an unchanged grid barrier */
@@ -35,7 +44,13 @@ static bool has_failed(const scheduler *self)
 static bool admit(scheduler *self)
 {
     fy_ptx_grid *grid = self->worker.grid;
-    uint64_t index = atomic_fetch_add_explicit(&grid->next_block, 1, memory_order_relaxed);
+    if (self->next_block == self->claimed_end) {
+        const uint64_t count = self->worker.build ? grid->blocks_to_claim : 1;
+        self->next_block =
+            atomic_fetch_add_explicit(&grid->next_block, count, memory_order_relaxed);
+        self->claimed_end = self->next_block + count;
+    }
+    const uint64_t index = self->next_block++;
     if (index >= grid->block_count)
         return false;
     fy_ptx_block *block = self->spare ? self->spare : fy_ptx_block_new(&self->worker);
@@ -174,16 +189,19 @@ static void work(void *grid, int lane)
     fesetenv(FE_DFL_ENV);
 
     scheduler self = {.worker.grid = grid};
+    fy_ptx_catch_up(&self.worker);
     if (self.worker.grid->launch->cooperative)
         run_cooperative(&self);
     else
         run_ordinary(&self);
 
+    fy_ptx_report_debt(&self.worker);
+    free(self.worker.context);
     free_blocks(self.resident);
     free_blocks(self.spare);
     for (fy_ptx_frame *frame = self.worker.spare_frames, *next; frame; frame = next) {
         next = frame->caller;
-        free(frame);
+        fy_ptx_frame_free(frame);
     }
     fesetenv(&outer);
 }
@@ -243,8 +261,12 @@ ferry_status fy_ptx_run(const fy_ptx_kernel *kernel, const fy_ptx_launch *launch
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .message = message,
     };
+    FERRY_TRY(fy_ptx_choose_variant(entry, launch, &grid.variant));
     uint64_t workers = (uint64_t)fy_workers_available();
+    grid.blocks_to_claim =
+        FY_MIN(grid.block_count / workers / CLAIMS_FOR_EACH_WORKER + 1, MAX_CLAIM);
     fy_workers_run(FY_KERNEL_CREW, (int)FY_MIN(workers, grid.block_count), work, &grid);
     pthread_mutex_destroy(&grid.lock);
+    fy_ptx_note_launch(entry, launch, grid.used_build);
     return grid.status == FERRY_OK ? FERRY_OK : FY_FAIL(grid.status, "%s", message);
 }

@@ -10,10 +10,10 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "ptx/prelude/context.h"
 #include "ptx/program.h"
 
 enum {
-    FY_PTX_LANES = 32,
     FY_PTX_BARRIERS = 16,
     FY_PTX_CACHED_REGIONS = 8
 };
@@ -28,17 +28,30 @@ enum {
     FY_PTX_RESERVED_SHARED_BYTES = 1024
 };
 
-#define FY_PTX_EACH_LANE(lane, mask)                                   \
-    for (uint32_t lane##_rest = (mask), lane = 0;                      \
-         lane##_rest && (lane = fy_ptx_first_lane(lane##_rest), true); \
-         lane##_rest &= lane##_rest - 1)
+#define FY_PTX_FRESH_SHARE ((fy_ptx_share){.patience = FY_PTX_PATIENCE})
 
-static inline unsigned fy_ptx_first_lane(uint32_t mask)
+/* A vector that lies across two lines of the cache takes far longer to load. */
+enum {
+    FY_PTX_VECTOR_ALIGNMENT = 64
+};
+
+static inline unsigned char *fy_ptx_align_for_vectors(unsigned char *bytes)
 {
-    return (unsigned)__builtin_ctz(mask);
+    return bytes + (-(uintptr_t)bytes & (FY_PTX_VECTOR_ALIGNMENT - 1));
 }
 
 typedef uint64_t fy_ptx_lanes[FY_PTX_LANES];
+
+/* A frame's registers as compiled code has them: see compiled.h. */
+typedef struct fy_ptx_state {
+    const fy_ptx_plan *plan; /* by which `bytes` is laid out, or NULL */
+    unsigned char *bytes;
+    uint32_t lanes; /* those whose registers are here, and not in the rows */
+    uint32_t lent_lanes;
+    const fy_ptx_instruction *lent_to; /* the instruction whose results those have in the rows */
+    unsigned char *allocation;
+    size_t capacity;
+} fy_ptx_state;
 
 /* One call, made by several lanes together. */
 typedef struct fy_ptx_frame {
@@ -51,7 +64,8 @@ typedef struct fy_ptx_frame {
     uint32_t local_end;
     uint32_t stacked_registers; /* with those of the callers */
     uint32_t capacity;
-    fy_ptx_lanes registers[];
+    fy_ptx_state state;
+    fy_ptx_lanes registers[]; /* the rows */
 } fy_ptx_frame;
 
 typedef enum fy_ptx_path_state {
@@ -87,9 +101,8 @@ struct fy_ptx_warp {
     const fy_ptx_instruction *instruction;
     bool interrupted; /* the paths have changed, so the warp chooses again */
     bool started;
-    bool polled; /* since the last yield */
-    bool polled_grid;
-    int patience; /* a loop gives way to others when it has run out */
+    bool has_overtaken; /* some lanes have gone on while others were in a loop that gave way */
+    fy_ptx_share share;
     unsigned index;
     uint32_t live;
     unsigned path_count;
@@ -117,10 +130,13 @@ typedef struct fy_ptx_grid {
     uint64_t block_count;
     unsigned block_threads;
     size_t shared_bytes;
-    _Atomic uint64_t next_block;
+    uint64_t blocks_to_claim;
+    _Alignas(64) _Atomic uint64_t next_block; /* apart from what the workers only read */
     _Atomic uint64_t turns;
     atomic_uint extra_blocks; /* resident beyond one for each worker */
     atomic_uint fence;
+    fy_ptx_variant *variant; /* NULL if the launch is to be interpreted */
+    _Atomic(const fy_ptx_build *) used_build;
 
     fy_ptx_workspace workspace;
     _Atomic uint64_t workspace_changes;
@@ -129,7 +145,7 @@ typedef struct fy_ptx_grid {
     uint64_t stalled_blocks;
     uint64_t finished_blocks;
 
-    atomic_bool failed; /* whoever sets it writes the two below */
+    _Alignas(64) atomic_bool failed; /* whoever sets it writes the two below */
     ferry_status status;
     char *message;
 } fy_ptx_grid;
@@ -140,18 +156,24 @@ typedef struct fy_ptx_worker {
     fy_ptx_region regions[FY_PTX_CACHED_REGIONS];
     unsigned next_region;
     bool failed;
+    const fy_ptx_build *build; /* and its context; NULL while all is interpreted */
+    fy_ptx_context *context;
+    uint64_t interpreted; /* instructions, since the time below */
+    uint64_t counted_since;
 } fy_ptx_worker;
 
 struct fy_ptx_block {
     fy_ptx_block *next;
     fy_ptx_worker *worker;
     fy_ptx_grid *grid;
+    uint64_t index; /* in the grid */
     unsigned position[3];
     unsigned char *shared;
     _Alignas(16) unsigned char reserved_shared[FY_PTX_RESERVED_SHARED_BYTES];
     unsigned warp_count;
     unsigned live_warps;
-    unsigned events; /* of this turn */
+    unsigned events;          /* of this turn */
+    uint32_t barriers_in_use; /* a bit for each at which a warp has arrived */
     fy_ptx_barrier barriers[FY_PTX_BARRIERS];
     fy_ptx_warp warps[];
 };
@@ -174,7 +196,15 @@ unsigned fy_ptx_block_turn(fy_ptx_block *block);
 
 /* Paths (warp.c). */
 
+/* Left until the warp's first turn, so that it can reuse the registers of one that has ended. False
+ * if it has ended the launch. */
+bool fy_ptx_start_warp(fy_ptx_warp *warp);
+
 void fy_ptx_warp_turn(fy_ptx_warp *warp);
+
+/* Takes in the ready paths that are at the same place, and returns the rank of the nearest other
+ * one. */
+uint32_t fy_ptx_join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen);
 
 /* The path of just these lanes of `path`, and interrupts the warp. */
 fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes);
@@ -201,6 +231,7 @@ void fy_ptx_settle_barriers(fy_ptx_warp *warp);
 
 fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
                                 const fy_ptx_function *function, uint32_t lanes);
+void fy_ptx_frame_free(fy_ptx_frame *frame);
 bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end);
 
 /* Takes lanes out of `frame` and its callers, as far as `kept`, which may be NULL. */
@@ -258,7 +289,40 @@ void fy_ptx_run_pure(const fy_ptx_warp *warp, const fy_ptx_form *form,
 /* Sets the host's rounding mode. */
 void fy_ptx_round_toward(fy_ptx_rounding rounding);
 
+uint64_t fy_ptx_nanoseconds(void);
+
+/* Interprets the next instruction of the warp's running path. */
+static inline void fy_ptx_step(fy_ptx_warp *warp, fy_ptx_path *path)
+{
+    const fy_ptx_frame *frame = path->frame;
+    const fy_ptx_instruction *instruction = path->next++;
+    uint32_t mask = path->lanes;
+    if (instruction->guard) {
+        uint32_t holds = fy_ptx_ballot(frame->registers[instruction->guard]);
+        mask &= instruction->guard_negated ? ~holds : holds;
+        if (!mask)
+            return;
+    }
+    const fy_ptx_form *form = instruction->form;
+    const fy_ptx_operand *operands = fy_ptx_operands(frame, instruction);
+    warp->instruction = instruction;
+    if (form->row->execute)
+        form->row->execute(warp, form, operands, mask);
+    else
+        fy_ptx_run_pure(warp, form, operands, mask);
+}
+
 /* Memory (access.c). */
+
+/* A range of addresses that belong together. */
+typedef struct fy_ptx_area {
+    fy_ptx_region region;
+    size_t lane_stride;
+    const char *name; /* NULL for an allocation */
+} fy_ptx_area;
+
+/* The area that the address belongs to or has overrun; an empty one if there is none. */
+fy_ptx_area fy_ptx_open_area(const fy_ptx_warp *warp, fy_ptx_space space, uint64_t address);
 
 typedef struct fy_ptx_access {
     fy_ptx_space space;

@@ -1,12 +1,15 @@
 /* Running a warp: choosing among its paths, joining them again, and sharing time fairly. */
-#include "ptx/run/machine.h"
+#include "ptx/run/compiled.h"
 
-/* Giving way lets the other lanes run past the place where they would have joined the loop's. So
- * only a loop that seems to wait for another thread does so soon. */
+/* How many instructions a worker interprets before it sees whether compiling is due, or done. */
 enum {
-    PATIENCE = 1 << 16,
-    COST_OF_POLLING = PATIENCE / 16
+    INSTRUCTIONS_BETWEEN_REPORTS = 20000
 };
+
+static bool is_ready(const fy_ptx_path *path)
+{
+    return path->lanes && path->state == FY_PTX_READY;
+}
 
 fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes)
 {
@@ -23,16 +26,29 @@ fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes)
     return part;
 }
 
+/* Lanes that go on now would run past the place where they were to join the loop's. So those that
+ * have had their turns wait too, unless the loop seems to be waiting for them. */
+static void give_way(fy_ptx_warp *warp, fy_ptx_path *path)
+{
+    path->state = FY_PTX_YIELDED;
+    for (fy_ptx_path *other = warp->paths; other < warp->paths + warp->path_count; other++) {
+        if (is_ready(other) && !warp->share.polled && !(other->lanes & ~warp->share.looped))
+            other->state = FY_PTX_YIELDED;
+        warp->has_overtaken |= is_ready(other);
+    }
+}
+
 void fy_ptx_spend_patience(fy_ptx_warp *warp, fy_ptx_path *path)
 {
-    if (--warp->patience > 0)
+    fy_ptx_share *share = &warp->share;
+    share->looped |= path->lanes;
+    if (--share->patience > 0)
         return;
     fy_ptx_grid *grid = warp->block->grid;
-    path->state = FY_PTX_YIELDED;
+    give_way(warp, path);
     warp->block->events |=
-        FY_PTX_YIELD | (warp->polled ? FY_PTX_SPUN : 0) | (warp->polled_grid ? 0 : FY_PTX_WORKED);
-    warp->patience = PATIENCE;
-    warp->polled = warp->polled_grid = false;
+        FY_PTX_YIELD | (share->polled ? FY_PTX_SPUN : 0) | (share->polled_grid ? 0 : FY_PTX_WORKED);
+    *share = FY_PTX_FRESH_SHARE;
     warp->interrupted = true;
     if (grid->launch->max_turns && atomic_fetch_add(&grid->turns, 1) >= grid->launch->max_turns)
         fy_ptx_fault(warp, fy_ptx_first_lane(path->lanes), "the launch has run for too long");
@@ -40,9 +56,10 @@ void fy_ptx_spend_patience(fy_ptx_warp *warp, fy_ptx_path *path)
 
 void fy_ptx_note_poll(fy_ptx_warp *warp, const void *location)
 {
-    warp->polled = true;
-    warp->polled_grid |= location == &warp->block->grid->workspace.barrier;
-    warp->patience = warp->polled_grid ? 0 : FY_MAX(warp->patience - COST_OF_POLLING, 0);
+    fy_ptx_count_poll(&warp->share);
+    warp->share.polled_grid |= location == &warp->block->grid->workspace.barrier;
+    if (warp->share.polled_grid)
+        warp->share.patience = 0;
 }
 
 void fy_ptx_jump_to(fy_ptx_warp *warp, uint32_t lanes, uint64_t target)
@@ -75,9 +92,14 @@ void fy_ptx_exit_lanes(fy_ptx_warp *warp, uint32_t lanes)
     fy_ptx_settle_barriers(warp);
 }
 
-static bool is_ready(const fy_ptx_path *path)
+/* Between calls of the same depth the lanes decide, since the order of `paths` is an accident. */
+static bool is_behind(const fy_ptx_path *path, const fy_ptx_path *other)
 {
-    return path->lanes && path->state == FY_PTX_READY;
+    if (path->frame == other->frame)
+        return path->next->rank < other->next->rank;
+    if (path->frame->depth != other->frame->depth)
+        return path->frame->depth > other->frame->depth;
+    return fy_ptx_first_lane(path->frame->lanes) < fy_ptx_first_lane(other->frame->lanes);
 }
 
 /* The path that is furthest behind goes first, so that it catches up with the others. */
@@ -89,15 +111,13 @@ static fy_ptx_path *choose_path(fy_ptx_warp *warp)
     for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (!is_ready(path))
             continue;
-        if (!best || path->frame->depth > best->frame->depth ||
-            (path->frame == best->frame && path->next->rank < best->next->rank))
+        if (!best || is_behind(path, best))
             best = path;
     }
     return best;
 }
 
-/* Takes in the paths that are at the same place, and returns the rank of the nearest other one. */
-static uint32_t join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen)
+uint32_t fy_ptx_join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen)
 {
     uint32_t stop = UINT32_MAX;
     for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
@@ -113,57 +133,49 @@ static uint32_t join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen)
     return stop;
 }
 
-static void run_path(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t stop)
+static void interpret(fy_ptx_warp *warp, fy_ptx_path *path)
 {
-    fy_ptx_frame *frame = path->frame;
-    warp->path = path;
-    warp->frame = frame;
-    warp->interrupted = false;
+    const uint32_t stop = fy_ptx_join_paths(warp, path);
+    uint64_t count = 0;
     do {
-        const fy_ptx_instruction *instruction = path->next++;
-        uint32_t mask = path->lanes;
-        if (instruction->guard) {
-            uint32_t holds = fy_ptx_ballot(frame->registers[instruction->guard]);
-            mask &= instruction->guard_negated ? ~holds : holds;
-            if (!mask)
-                continue;
-        }
-        const fy_ptx_form *form = instruction->form;
-        const fy_ptx_operand *operands = fy_ptx_operands(frame, instruction);
-        warp->instruction = instruction;
-        if (form->row->execute)
-            form->row->execute(warp, form, operands, mask);
-        else
-            fy_ptx_run_pure(warp, form, operands, mask);
+        fy_ptx_step(warp, path);
+        count++;
     } while (!warp->interrupted && path->next->rank < stop);
+    warp->block->worker->interpreted += count;
 }
 
-/* Left until the warp's first turn, so that it can reuse the registers of one that has ended. */
-static void start(fy_ptx_warp *warp)
+bool fy_ptx_start_warp(fy_ptx_warp *warp)
 {
     const fy_ptx_function *kernel = warp->block->grid->entry->function;
     warp->started = true;
-    warp->patience = PATIENCE;
-    warp->polled = warp->polled_grid = false;
+    warp->has_overtaken = false;
+    warp->share = FY_PTX_FRESH_SHARE;
     fy_ptx_frame *frame = fy_ptx_push_frame(warp, NULL, kernel, warp->live);
     if (frame)
         warp->paths[warp->path_count++] =
             (fy_ptx_path){.frame = frame, .next = kernel->code.items, .lanes = warp->live};
+    return frame;
 }
 
 void fy_ptx_warp_turn(fy_ptx_warp *warp)
 {
     if (!warp->started)
-        start(warp);
+        fy_ptx_start_warp(warp);
     for (unsigned i = 0; i < warp->path_count; i++)
         if (warp->paths[i].state == FY_PTX_YIELDED)
             warp->paths[i].state = FY_PTX_READY;
-    while (!warp->block->worker->failed) {
-        fy_ptx_path *path = choose_path(warp);
-        if (!path)
-            return;
-        run_path(warp, path, join_paths(warp, path));
-        if (path->state != FY_PTX_YIELDED)
+    fy_ptx_worker *worker = warp->block->worker;
+    for (fy_ptx_path *path; !worker->failed && (path = choose_path(warp));) {
+        warp->path = path;
+        warp->frame = path->frame;
+        warp->interrupted = false;
+        if (worker->build)
+            fy_ptx_run_compiled(warp, path);
+        else
+            interpret(warp, path);
+        if (warp->interrupted && path->state != FY_PTX_YIELDED)
             warp->block->events |= FY_PTX_WORKED;
+        if (worker->interpreted >= INSTRUCTIONS_BETWEEN_REPORTS)
+            fy_ptx_catch_up(worker);
     }
 }
