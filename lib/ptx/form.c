@@ -132,17 +132,44 @@ static const fy_ptx_row *const tables[] = {
     fy_ptx_half_rows,  fy_ptx_video_rows,      fy_ptx_service_rows,
 };
 
+#define VIDEO_PAIRS \
+    "vadd2|vadd4|vsub2|vsub4|vavrg2|vavrg4|vabsdiff2|vabsdiff4|vmin2|vmin4|vmax2|vmax4"
+
+/* Real instructions that no row has: those of these names, if any, whose mnemonics hold the mark.
+ */
 static const struct {
     const char *kind;
     const char *names;
+    const char *mark;
 } refused[] = {
-    {"tensor-core", "wmma|mma|wgmma|ldmatrix|stmatrix|movmatrix|tcgen05|tensormap"},
-    {"texture", "tex|tld4|txq|istypep"},
-    {"surface", "suld|sust|sured|suq"},
-    {"cluster", "mapa|getctarank|clusterlaunchcontrol|multimem"},
-    {"asynchronous barrier", "mbarrier"},
-    {"scalar or comparing video", "vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vset2|vset4"},
-    {"register-count", "setmaxnreg"},
+    {"tensor-core", "wmma|mma|wgmma|ldmatrix|stmatrix|movmatrix|tcgen05|tensormap", ""},
+    {"texture", "tex|tld4|txq|istypep", ""},
+    {"surface", "suld|sust|sured|suq", ""},
+    {"cluster", "mapa|getctarank|clusterlaunchcontrol|multimem", ""},
+    {"asynchronous barrier", "mbarrier", ""},
+    {"scalar or comparing video", "vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vset2|vset4",
+     ""},
+    {"register-count", "setmaxnreg", ""},
+    {"bulk-copy", NULL, ".bulk"},
+    {"cluster", NULL, "cluster"},
+    {"asynchronous barrier", NULL, ".mbarrier"},
+    {"tensor-map", NULL, ".tensormap"},
+    {"128-bit", NULL, ".b128"},
+    {"asynchronous store", "st|red", ".async"},
+    {"paired single-precision", "add|sub|mul|fma", ".f32x2"},
+    {"mixed-precision", "add|sub|fma", ".f32.f16"},
+    {"mixed-precision", "add|sub|fma", ".f32.bf16"},
+    {"out-of-bounds", "fma", ".oob"},
+    {"three-input", "min|max", ".abs.f32"},
+    {"flushing double-precision", "rcp", ".ftz.f64"},
+    {"stochastic rounding", "cvt", ".rs."},
+    {"microscaling", "cvt", ".e2m"},
+    {"microscaling", "cvt", ".e3m"},
+    {"microscaling", "cvt", ".ue8m0"},
+    {"floating-point reduction", "redux", ".f32"},
+    {"vector move", "mov", ".v"},
+    {"mixed-sign video", VIDEO_PAIRS, ".u32.s32"},
+    {"mixed-sign video", VIDEO_PAIRS, ".s32.u32"},
 };
 
 static bool is_word(const char *word, const char *text, size_t length)
@@ -270,9 +297,8 @@ bool fy_ptx_is_instruction(const char *mnemonic)
 const char *fy_ptx_refused_kind(const char *mnemonic)
 {
     for (size_t i = 0; i < FY_COUNT(refused); i++)
-        if (group_has(refused[i].names, mnemonic, strcspn(mnemonic, ".")))
+        if ((!refused[i].names || group_has(refused[i].names, mnemonic, strcspn(mnemonic, "."))) &&
+            strstr(mnemonic, refused[i].mark))
             return refused[i].kind;
-    if (strstr(mnemonic, ".bulk"))
-        return "bulk-copy";
-    return strstr(mnemonic, "cluster") ? "cluster" : NULL;
+    return NULL;
 }

@@ -128,6 +128,7 @@ typedef enum fy_ptx_role {
  *   q        p     a predicate               M  an address in global memory
  *   D        A     as many as .v2 or .v4 says, in braces
  *   V        W     one of the first type, or its parts in braces
+ *            z     32 bits, or a predicate
  *   k        K     the carry flag, which the text does not name
  */
 typedef struct fy_ptx_row {

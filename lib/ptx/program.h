@@ -233,6 +233,9 @@ extern const fy_ptx_built_in fy_ptx_built_ins[FY_PTX_BUILT_INS];
 /* The operand that reads a special register such as %tid.x, if there is one. */
 bool fy_ptx_find_special(const char *name, size_t length, fy_ptx_operand *out);
 
+/* Whether the name is that of a real special register that is not supported. */
+bool fy_ptx_is_refused_special(const char *name, size_t length);
+
 /* %laneid. */
 extern const fy_ptx_operand fy_ptx_lane_number;
 

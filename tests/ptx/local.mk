@@ -6,6 +6,7 @@ tests_ptx_interpreter_SOURCES += tests/ptx/calls.c
 tests_ptx_interpreter_SOURCES += tests/ptx/checker.c
 tests_ptx_interpreter_SOURCES += tests/ptx/exhaustion.c
 tests_ptx_interpreter_SOURCES += tests/ptx/linking.c
+tests_ptx_interpreter_SOURCES += tests/ptx/rare_forms.c
 tests_ptx_interpreter_SOURCES += tests/ptx/rig.c
 tests_ptx_interpreter_SOURCES += tests/ptx/rig.h
 tests_ptx_interpreter_SOURCES += tests/ptx/rounding.c

@@ -78,7 +78,8 @@ static bool copy_lane(fy_ptx_warp *warp, const fy_ptx_operand *source, unsigned 
     return true;
 }
 
-/* cp.async, which is complete at once. Its last operand, if any, says how much to read. */
+/* cp.async, which is complete at once. Its fourth operand, if any, says how much to read, or is a
+ * predicate that says to read nothing. */
 static void copy_to_shared(fy_ptx_warp *warp, const fy_ptx_form *form,
                            const fy_ptx_operand *operands, uint32_t mask)
 {
@@ -95,10 +96,16 @@ static void copy_to_shared(fy_ptx_warp *warp, const fy_ptx_form *form,
     fy_ptx_lanes scratch;
     const uint64_t *taken =
         fy_ptx_read(warp, &operands[operands[3].kind == FY_PTX_ABSENT ? 2 : 3], scratch);
-    FY_PTX_EACH_LANE (lane, mask)
-        if (!copy_lane(warp, &operands[1], lane, to.bytes[lane], to.size,
-                       FY_MIN((uint32_t)taken[lane], to.size)))
+    const bool is_predicate =
+        (operands[3].kind == FY_PTX_REGISTER || operands[3].kind == FY_PTX_NEGATED) &&
+        warp->frame->function->register_bits.items[operands[3].index] == 1;
+    FY_PTX_EACH_LANE (lane, mask) {
+        uint32_t count = FY_MIN((uint32_t)taken[lane], to.size);
+        if (is_predicate)
+            count = taken[lane] & 1 ? 0 : to.size;
+        if (!copy_lane(warp, &operands[1], lane, to.bytes[lane], to.size, count))
             return;
+    }
 }
 
 /* An atomic on one shared word orders the threads that fence, in a way that ThreadSanitizer
@@ -134,11 +141,16 @@ const fy_ptx_row fy_ptx_memory_rows[] = {
     {"ldu", "global?" DATA, "Dm", .execute = load, .role = FY_PTX_LOADS},
     {"st", WRITABLE "? weak|volatile|relaxed|release? " SCOPE "wb|cg|cs|wt? " EVICTION DATA, "mA?h",
      .execute = store, .role = FY_PTX_STORES},
-    {"cp", "async ca|cg shared|shared::cta global " PREFETCH, "mMu?u", .execute = copy_to_shared},
+    {"cp", "async ca|cg shared|shared::cta global " PREFETCH, "mMu?z", .execute = copy_to_shared},
+    {"cp", "async ca|cg shared|shared::cta global L2::cache_hint " PREFETCH, "mMu?zh",
+     .execute = copy_to_shared},
     {"cp", "async commit_group|wait_all", "", .execute = hint, .role = FY_PTX_HINTS},
     {"cp", "async wait_group", "u", .execute = hint, .role = FY_PTX_HINTS},
     {"membar", "cta|gl|sys", "", .execute = fence},
     {"fence", "sc|acq_rel|acquire|release? cta|gpu|sys", "", .execute = fence},
+    /* There is one way to each byte here, so there are no proxies to order. */
+    {"membar", "proxy alias|async global|shared::cta?", "", .execute = fence},
+    {"fence", "proxy alias|async global|shared::cta?", "", .execute = fence},
     {"prefetch", "global|local? L1|L2|L2::evict_last|L2::evict_normal", "m", .execute = hint,
      .role = FY_PTX_HINTS},
     {"prefetchu", "L1", "m", .execute = hint, .role = FY_PTX_HINTS},
@@ -146,6 +158,9 @@ const fy_ptx_row fy_ptx_memory_rows[] = {
     {"discard", "global? L2", "mu", .execute = hint, .role = FY_PTX_HINTS},
     {"createpolicy", "fractional " PRIORITIES " " PRIORITIES "? b64", "d?u",
      FY_PTX_MEANS(no_policy)},
+    {"createpolicy", "range global? " PRIORITIES " " PRIORITIES "? b64", "dmuu",
+     FY_PTX_MEANS(no_policy)},
+    {"createpolicy", "cvt L2 b64", "dh", FY_PTX_MEANS(no_policy)},
     /* Launches never overlap here, so what they depend on is complete. */
     {"griddepcontrol", "launch_dependents|wait", "", .execute = hint, .role = FY_PTX_HINTS},
     {"pmevent", "mask?", "u", .execute = hint, .role = FY_PTX_HINTS},

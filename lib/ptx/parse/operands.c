@@ -36,6 +36,14 @@ static ferry_status refuse_name(const fy_ptx_parser *parser, const char *wanted)
         return FY_PTX_UNEXPECTED(parser, wanted);
     if (name->text[0] == '%' && memmem(name->text, name->length, "cluster", strlen("cluster")))
         return FY_PTX_REFUSE(parser, name->line, "clusters (%.*s)", FY_PTX_SHOWN(*name));
+    if (fy_ptx_is_refused_special(name->text, name->length))
+        return FY_PTX_REFUSE(parser, name->line, "the special register %.*s", FY_PTX_SHOWN(*name));
+    const char *dot = memchr(name->text, '.', name->length);
+    fy_ptx_token stem = *name;
+    stem.length = dot ? (uint32_t)(dot - name->text) : 0;
+    if (stem.length && is_register(fy_ptx_look_up(parser, &stem)))
+        return FY_PTX_REFUSE(parser, name->line, "selectors of a register's parts (%.*s)",
+                             FY_PTX_SHOWN(*name));
     return FY_PTX_MALFORMED(parser, name->line, "'%.*s' is not declared", FY_PTX_SHOWN(*name));
 }
 
@@ -159,7 +167,9 @@ static ferry_status parse_address(fy_ptx_parser *parser, fy_ptx_space space)
         FERRY_TRY(fy_ptx_parse_constant(parser, &word, &operand.value));
     }
     FERRY_TRY(append(parser, operand));
-    return fy_ptx_expect(parser, "]");
+    FERRY_TRY(fy_ptx_expect(parser, "]"));
+    fy_ptx_accept(parser, ".unified"); /* as all memory is here */
+    return FERRY_OK;
 }
 
 ferry_status fy_ptx_parse_jump(fy_ptx_parser *parser)
@@ -251,6 +261,7 @@ static fy_ptx_type type_of(char letter, const fy_ptx_form *form)
         return plain_bits(form->type.bits * 2U);
     case 'r':
     case 'u':
+    case 'z':
         return plain_bits(32);
     case 'h':
         return plain_bits(64);
@@ -260,6 +271,12 @@ static fy_ptx_type type_of(char letter, const fy_ptx_form *form)
     default:
         return form->type;
     }
+}
+
+static bool is_at_predicate(const fy_ptx_parser *parser)
+{
+    const fy_ptx_binding *binding = next_binding(parser);
+    return fy_ptx_at(parser, "!") || (is_register(binding) && binding->bits == 1);
 }
 
 static ferry_status parse_operand(fy_ptx_parser *parser, char letter, const fy_ptx_form *form)
@@ -274,6 +291,8 @@ static ferry_status parse_operand(fy_ptx_parser *parser, char letter, const fy_p
         return fy_ptx_parse_jump(parser);
     case 't':
         return parse_targets(parser);
+    case 'z':
+        return parse_source(parser, is_at_predicate(parser) ? &predicate : &type);
     case '*':
         return parse_call(parser);
     case 'D':
@@ -287,12 +306,13 @@ static ferry_status parse_operand(fy_ptx_parser *parser, char letter, const fy_p
     }
 }
 
-/* The optional count in "bar.red d, a, count, p" is known by not being the predicate. */
+/* An optional operand that others must follow, as the count in "bar.red d, a, count, p", is there
+ * if a comma comes after it. */
 static bool is_present(const fy_ptx_parser *parser, const char *letters)
 {
     if (!fy_ptx_at(parser, ","))
         return false;
-    if (letters[1] != 'p')
+    if (!letters[1])
         return true;
     fy_ptx_lexer ahead = parser->lexer;
     fy_ptx_take(&ahead);
@@ -320,6 +340,11 @@ ferry_status fy_ptx_parse_operands(fy_ptx_parser *parser, const fy_ptx_form *for
             FERRY_TRY(parse_operand(parser, *letter, form));
         }
     }
+    const bool is_extreme =
+        strcmp(form->row->name, "min") == 0 || strcmp(form->row->name, "max") == 0;
+    if (is_extreme && form->type.fraction_bits == 23 && fy_ptx_at(parser, ","))
+        return FY_PTX_REFUSE(parser, fy_ptx_line(parser), "three-input instructions ('%.100s')",
+                             form->mnemonic);
     return FERRY_OK;
 }
 

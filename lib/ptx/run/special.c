@@ -65,6 +65,17 @@ bool fy_ptx_find_special(const char *name, size_t length, fy_ptx_operand *out)
     return false;
 }
 
+bool fy_ptx_is_refused_special(const char *name, size_t length)
+{
+    static const char *const starts[] = {
+        "%envreg", "%pm",     "%aggr_smem_size", "%current_graph_exec",
+        "%tid.w",  "%ntid.w", "%ctaid.w",        "%nctaid.w"};
+    for (size_t i = 0; i < FY_COUNT(starts); i++)
+        if (length >= strlen(starts[i]) && memcmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 uint64_t fy_ptx_nanoseconds(void)
 {
     struct timespec now;
