@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "compat/numba/mangled.h"
-#include "ptx/ptx.h"
+#include "ptx/translate/translation.h"
 
 #define PROMISE(condition) ((condition) ? (void)0 : broken(#condition, __LINE__))
 
@@ -202,6 +202,16 @@ static void arena_release(void *self, const fy_ptx_region *region)
 }
 
 /* Every parameter is the address of one buffer. */
+/* A C compiler is too slow to fuzz, but the translator is not. */
+static void translate(const fy_ptx_entry_point *entry)
+{
+    FY_AUTO_FREE bool *doubts = fy_calloc(entry->register_count, sizeof *doubts);
+    fy_ptx_translation translation = {0};
+    if (doubts)
+        accepted(fy_ptx_translate(entry, 8, (fy_ptx_doubts){.registers = doubts}, &translation));
+    fy_ptx_translation_free(&translation);
+}
+
 static bool run_first_kernel(fy_ptx_program *program, uint64_t address)
 {
     const char *name = fy_ptx_kernel_name(program, 0);
@@ -216,7 +226,9 @@ static bool run_first_kernel(fy_ptx_program *program, uint64_t address)
                                   .block = {20, 2, 1},
                                   .dynamic_shared = 256,
                                   .parameters = parameters,
-                                  .max_turns = 4};
+                                  .max_turns = 4,
+                                  .way = FY_PTX_INTERPRET};
+    translate((const fy_ptx_entry_point *)kernel);
     return accepted(fy_ptx_run(kernel, &launch));
 }
 

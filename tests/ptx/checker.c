@@ -63,6 +63,7 @@ TEST(a_fault_names_the_kernel_thread_block_address_and_lines)
     const fy_ptx_kernel *kernel;
     CK_OK(fy_ptx_find_kernel(bench.program, "k", &kernel));
     fy_ptx_launch launch = {{1, 1, 4}, {10, 9, 1}, .parameters = &bench.regions[0].base};
+    CK_OK(fy_ptx_read_way(&launch.way));
     ck_assert_int_eq(fy_ptx_run(kernel, &launch), FERRY_CUDA_API_ERROR);
     ck_assert_str_eq(
         ferry_last_error(),

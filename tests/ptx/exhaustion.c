@@ -35,9 +35,12 @@ void *__wrap_realloc(void *block, size_t size)
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-TEST(each_failed_allocation_is_a_memory_error)
+/* Or, while the kernel is being compiled, only makes it miss the cache. */
+TEST_LOOP(each_failed_allocation_is_a_memory_error, 2)
 {
     RIG(bench);
+    bench.launch.way = _i ? FY_PTX_COMPILE : FY_PTX_INTERPRET;
+    CK_OK(rig_run(&bench, sampler, 1, 33));
     long nth = 1;
     for (;; nth++) {
         until_failure = nth;
@@ -46,15 +49,19 @@ TEST(each_failed_allocation_is_a_memory_error)
             CK_OK(status);
             break;
         }
-        CK_FAILS(status, FERRY_MEMORY_ERROR, "memory");
+        if (status == FERRY_OK && _i)
+            CK_COMPILED(bench, true, "the C compiler has compiled it");
+        else
+            CK_FAILS(status, FERRY_MEMORY_ERROR, "memory");
     }
     ck_assert_int_gt(nth, 50);
     CK_WORDS(bench, 33, 2 * i + 66);
 }
 
-TEST(memory_grows_with_the_block_and_not_with_the_grid)
+TEST_LOOP(memory_grows_with_the_block_and_not_with_the_grid, 2)
 {
     RIG(bench);
+    bench.launch.way = _i ? FY_PTX_COMPILE : FY_PTX_INTERPRET;
     CK_OK(rig_run(&bench, HEADER KERNEL(".shared .u32 s[64]; st.u32 [s], 1; bar.sync 0;"), 1, 64));
     requested = 0;
     CK_OK(rig_launch(&bench, 1, 64));

@@ -13,3 +13,13 @@ tests_ptx_interpreter_SOURCES += tests/ptx/rounding.c
 tests_ptx_interpreter_SOURCES += tests/ptx/sampler.h
 tests_ptx_interpreter_SOURCES += tests/ptx/source.c
 tests_ptx_interpreter_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+
+check_suites += tests/ptx/compiling
+tests_ptx_compiling_SOURCES = tests/ptx/adapting.c
+tests_ptx_compiling_SOURCES += tests/ptx/both_ways.c
+tests_ptx_compiling_SOURCES += tests/ptx/cache.c
+tests_ptx_compiling_SOURCES += tests/ptx/generator.c
+tests_ptx_compiling_SOURCES += tests/ptx/generator.h
+tests_ptx_compiling_SOURCES += tests/ptx/process.c
+tests_ptx_compiling_SOURCES += tests/ptx/rig.c
+tests_ptx_compiling_SOURCES += tests/ptx/rig.h

@@ -1,6 +1,8 @@
 #include "tests/ptx/rig.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/error.h"
@@ -79,4 +81,28 @@ ferry_status rig_run(rig *self, const char *text, unsigned blocks, unsigned thre
 {
     FERRY_TRY(rig_load(self, text));
     return rig_launch(self, blocks, threads);
+}
+
+const fy_ptx_kernel *rig_kernel(rig *self)
+{
+    const fy_ptx_kernel *kernel = NULL;
+    CK_OK(fy_ptx_find_kernel(self->program, "k", &kernel));
+    return kernel;
+}
+
+void rig_need_compiler(void)
+{
+    const char *details = NULL;
+    if (!fy_ptx_can_compile(&details))
+        test_skip(details);
+}
+
+const char *rig_write_script(const char *name, const char *commands)
+{
+    const char *path = test_temp_path(name);
+    FILE *file = fopen(path, "we");
+    ck_assert_ptr_nonnull(file);
+    ck_assert(fprintf(file, "#!/bin/sh\n%s\n", commands) > 0 && fclose(file) == 0 &&
+              chmod(path, 0700) == 0);
+    return path;
 }

@@ -1,4 +1,5 @@
-/* Runs PTX on the interpreter alone, in memory whose addresses are not the host's. */
+/* Runs PTX on the PTX machine alone, in memory whose addresses are not the host's. Launches follow
+ * FERRY_CPU_KERNELS unless a test sets their way. */
 #ifndef TESTS_PTX_RIG_H
 #define TESTS_PTX_RIG_H
 
@@ -47,6 +48,23 @@ ferry_status rig_launch(rig *self, unsigned blocks, unsigned threads);
 
 /* Loads and launches. */
 ferry_status rig_run(rig *self, const char *text, unsigned blocks, unsigned threads);
+
+const fy_ptx_kernel *rig_kernel(rig *self);
+
+/* Skips the test if kernels cannot be compiled. */
+void rig_need_compiler(void);
+
+/* Writes a shell script in the test's scratch folder, and returns its path. */
+const char *rig_write_script(const char *name, const char *commands);
+
+/* The latest launch ran compiled code or did not, for a reason that contains `text`. */
+#define CK_COMPILED(self, expected, text)                                                      \
+    do {                                                                                       \
+        const char *reason_ = NULL;                                                            \
+        const bool compiled_ = fy_ptx_was_compiled(rig_kernel(&(self)), &reason_);             \
+        ck_assert_msg(compiled_ == (expected) && strstr(reason_, (text)), "the reason is: %s", \
+                      reason_);                                                                \
+    } while (0)
 
 /* Word `i` of the result is `expected`, an expression in `i`, for each `i` below `count`. */
 #define CK_WORDS(self, count, expected)            \

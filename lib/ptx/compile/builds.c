@@ -15,9 +15,14 @@ enum {
     LOOKING_DEBT_FOR_EACH_INSTRUCTION = 100,
     COMPILING_DEBT = 2000000,
     COMPILING_DEBT_FOR_EACH_INSTRUCTION = 10000,
-    MAX_BUILDS = 6,
     SECONDS_TO_COMPILE = 60,
     INSTRUCTIONS_FOR_A_SECOND_MORE = 50
+};
+
+/* One wrong guess may hide many more, so later builds give up whole kinds of them. */
+enum {
+    BUILD_WITHOUT_WINDOWS = 3,
+    BUILD_WITHOUT_GUESSES = 5
 };
 
 fy_ptx_builds *fy_ptx_builds_new(void)
@@ -82,18 +87,24 @@ static ferry_status translate(const fy_ptx_entry_point *entry, const fy_ptx_laun
     FY_AUTO_FREE bool *registers = fy_calloc(entry->register_count, sizeof *registers);
     if (!variant->doubted_registers || !registers)
         return FERRY_MEMORY_ERROR;
-    const fy_ptx_doubts doubts = {registers, variant->has_met_nans};
-    size_t count = doubts.nans;
-    for (size_t i = 0; i < entry->register_count; i++)
-        count += registers[i] = variant->doubted_registers[i];
     const fy_ptx_build *build = variant->build;
-    if (build && (count == build->doubt_count || build->number == MAX_BUILDS)) {
+    const unsigned number = build ? build->number + 1 : 1;
+    const bool doubts_all = number >= BUILD_WITHOUT_GUESSES;
+    const fy_ptx_doubts doubts = {registers, doubts_all || variant->has_met_nans,
+                                  number >= BUILD_WITHOUT_WINDOWS};
+    size_t count = variant->has_met_nans;
+    for (size_t i = 0; i < entry->register_count; i++) {
+        count += registers[i] = variant->doubted_registers[i];
+        registers[i] |= doubts_all;
+    }
+    if (build && (count == build->doubt_count || number > BUILD_WITHOUT_GUESSES)) {
         variant->debt = 0;
         return FERRY_OK;
     }
     variant->draft = fy_calloc(1, sizeof *variant->draft);
     if (!variant->draft)
         return FERRY_MEMORY_ERROR;
+    variant->draft->number = number;
     variant->draft->doubt_count = count;
     return fy_ptx_translate(entry, fy_ptx_row_width(launch->block), doubts,
                             &variant->draft->translation);
@@ -133,7 +144,6 @@ static ferry_status collect_job(fy_ptx_variant *variant)
         draft->library = job->library;
         draft->was_cached = job->was_cached;
         draft->older = variant->build;
-        draft->number = draft->older ? draft->older->number + 1 : 1;
         variant->build = draft;
         variant->draft = NULL;
         variant->debt = 0;

@@ -49,7 +49,7 @@ void fy_ptx_builds_free(fy_ptx_builds *self);
 FERRY_CHECKED ferry_status fy_ptx_choose_variant(const fy_ptx_entry_point *entry,
                                                  const fy_ptx_launch *launch, fy_ptx_variant **out);
 
-/* Notes that a worker has interpreted so many instructions in so many nanoseconds, and takes the
+/* Notes that a worker has interpreted so many instructions in so much CPU time, and takes the
  * next step toward a build if that is due. */
 void fy_ptx_add_debt(const fy_ptx_entry_point *entry, const fy_ptx_launch *launch,
                      uint64_t instructions, uint64_t nanoseconds);

@@ -10,6 +10,17 @@ static unsigned char *in_frame(const fy_ptx_warp *warp, const fy_ptx_frame *fram
     return warp->local + lane * warp->local_stride + frame->local_base + variable->value;
 }
 
+/* The usual sizes are spelt out, to spare each lane a call of the C library. */
+static inline void move_bytes(void *to, const void *from, size_t size)
+{
+    if (size == sizeof(uint32_t))
+        memmove(to, from, sizeof(uint32_t));
+    else if (size == sizeof(uint64_t))
+        memmove(to, from, sizeof(uint64_t));
+    else
+        memmove(to, from, size);
+}
+
 /* Copies an argument or a result from the running frame to `frame`. */
 static void pass(fy_ptx_warp *warp, fy_ptx_frame *frame, const fy_ptx_operand *to,
                  const fy_ptx_operand *from, uint32_t mask)
@@ -23,10 +34,10 @@ static void pass(fy_ptx_warp *warp, fy_ptx_frame *frame, const fy_ptx_operand *t
         const void *source = from_memory ? (void *)in_frame(warp, warp->frame, from, lane)
                                          : (const void *)&values[lane];
         if (to_memory) {
-            memmove(in_frame(warp, frame, to, lane), source, to->index);
+            move_bytes(in_frame(warp, frame, to, lane), source, to->index);
         } else {
             frame->registers[to->index][lane] = 0;
-            memcpy(&frame->registers[to->index][lane], source, size);
+            move_bytes(&frame->registers[to->index][lane], source, size);
         }
     }
 }
@@ -67,6 +78,12 @@ static void call(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
                  uint32_t mask)
 {
     (void)form;
+    if (operands->kind == FY_PTX_FUNCTION) {
+        /* The linker has checked that the call fits. */
+        enter(warp, warp->block->grid->entry->program->symbols.items[operands->index].function,
+              operands, mask);
+        return;
+    }
     fy_ptx_lanes scratch;
     const uint64_t *addresses = fy_ptx_read(warp, operands, scratch);
     while (mask) {

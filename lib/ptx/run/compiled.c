@@ -1,12 +1,25 @@
 #include "ptx/run/compiled.h"
 
 #include <string.h>
+#include <time.h>
 
 /* Lanes that do not fit the compiled code are interpreted for this many instructions before the
  * next try, since a try costs as much as several of them. */
 enum {
     INSTRUCTIONS_BETWEEN_TRIES = 200
 };
+
+/* Moving a warp's registers to the interpreter and back costs about as many instructions. */
+enum {
+    COST_OF_RETREAT = 20
+};
+
+static uint64_t thread_nanoseconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000000U + (uint64_t)used.tv_nsec;
+}
 
 static void take_up(fy_ptx_worker *worker, const fy_ptx_build *build)
 {
@@ -28,31 +41,28 @@ static void take_up(fy_ptx_worker *worker, const fy_ptx_build *build)
     free(worker->context);
     worker->context = context;
     worker->build = build;
+    worker->counted_since = thread_nanoseconds();
     atomic_store(&grid->used_build, build);
-}
-
-void fy_ptx_catch_up(fy_ptx_worker *worker)
-{
-    const fy_ptx_grid *grid = worker->grid;
-    if (!grid->variant) {
-        worker->interpreted = 0;
-        return;
-    }
-    fy_ptx_report_debt(worker);
-    const fy_ptx_build *build = grid->variant->build;
-    if (build != worker->build)
-        take_up(worker, build);
 }
 
 void fy_ptx_report_debt(fy_ptx_worker *worker)
 {
     const fy_ptx_grid *grid = worker->grid;
-    const uint64_t now = fy_ptx_nanoseconds();
-    if (grid->variant && worker->interpreted)
-        fy_ptx_add_debt(grid->entry, grid->launch, worker->interpreted,
-                        now - worker->counted_since);
-    worker->interpreted = 0;
+    if (!grid->variant || !worker->interpreted)
+        return;
+    const uint64_t now = worker->build ? thread_nanoseconds() : 0;
+    fy_ptx_add_debt(grid->entry, grid->launch, worker->interpreted, now - worker->counted_since);
     worker->counted_since = now;
+}
+
+void fy_ptx_catch_up(fy_ptx_worker *worker)
+{
+    const fy_ptx_variant *variant = worker->grid->variant;
+    fy_ptx_report_debt(worker);
+    worker->interpreted = 0;
+    const fy_ptx_build *build = variant ? variant->build : NULL;
+    if (build != worker->build)
+        take_up(worker, build);
 }
 
 /* The kernel's walk has found every function that a call can reach, short of a forged pointer. */
@@ -121,8 +131,9 @@ static bool take_lanes(fy_ptx_warp *warp, const fy_ptx_plan *plan, const fy_ptx_
 }
 
 /* Interprets at least `count` instructions, unless the paths change, and then to a block's start.
- */
-static void interpret(fy_ptx_warp *warp, const fy_ptx_plan *plan, fy_ptx_path *path, unsigned count)
+ * Returns how many it was. */
+static unsigned interpret(fy_ptx_warp *warp, const fy_ptx_plan *plan, fy_ptx_path *path,
+                          unsigned count)
 {
     const uint32_t stop = fy_ptx_join_paths(warp, path);
     for (unsigned done = 1;; done++) {
@@ -130,7 +141,7 @@ static void interpret(fy_ptx_warp *warp, const fy_ptx_plan *plan, fy_ptx_path *p
         warp->block->worker->interpreted++;
         if (warp->interrupted || path->next->rank >= stop ||
             (plan && done >= count && block_at(plan, path) != FY_PTX_NONE))
-            return;
+            return done;
     }
 }
 
@@ -169,7 +180,7 @@ static inline fy_ptx_stop call(fy_ptx_warp *warp, const fy_ptx_frame *frame, uin
 static inline void go_on(fy_ptx_warp *warp, fy_ptx_path *path, fy_ptx_stop stop)
 {
     fy_ptx_frame *frame = path->frame;
-    const fy_ptx_worker *worker = warp->block->worker;
+    fy_ptx_worker *worker = warp->block->worker;
     const uint32_t lanes = frame->state.lanes & frame->lanes;
     path->next = &frame->function->code.items[stop.instruction];
     path->lanes = worker->context->mask;
@@ -188,6 +199,7 @@ static inline void go_on(fy_ptx_warp *warp, fy_ptx_path *path, fy_ptx_stop stop)
             doubt(worker, frame->state.plan, stop.cause - FY_PTX_MISJUDGED);
         else if (stop.cause == FY_PTX_MET_NAN)
             atomic_store_explicit(&worker->grid->variant->has_met_nans, true, memory_order_relaxed);
+        worker->interpreted += COST_OF_RETREAT;
         fy_ptx_move_to_rows(warp, frame);
         interpret(warp, frame->state.plan, path, 1);
     }
@@ -227,6 +239,13 @@ void fy_ptx_run_compiled(fy_ptx_warp *warp, fy_ptx_path *path)
             fy_ptx_take_back_results(frame);
     } else {
         fy_ptx_move_to_rows(warp, frame);
+        /* What some lanes do while the others wait for them is seldom long enough to repay a move.
+         */
+        if (ready != frame->lanes && warp->interpreted_apart < INSTRUCTIONS_BETWEEN_TRIES) {
+            warp->interpreted_apart += interpret(warp, plan, path, 1);
+            return;
+        }
+        warp->interpreted_apart = 0;
         if (!take_lanes(warp, plan, path, ready)) {
             if (!worker->failed)
                 interpret(warp, plan, path,

@@ -89,9 +89,9 @@ static void explain_wait(fy_ptx_warp *warp, const fy_ptx_path *path)
 /* A wait within a warp is the likeliest cause of the waits between warps, so it is blamed first. */
 void fy_ptx_report_deadlock(fy_ptx_block *block)
 {
+    const fy_ptx_path *path;
     for (fy_ptx_path_state state = FY_PTX_COLLECTING; state <= FY_PTX_HELD; state++)
         for (fy_ptx_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
-            for (unsigned i = 0; i < warp->path_count; i++)
-                if (warp->paths[i].lanes && warp->paths[i].state == state)
-                    explain_wait(warp, &warp->paths[i]);
+            if ((path = fy_ptx_first_path(warp, state)))
+                explain_wait(warp, path);
 }

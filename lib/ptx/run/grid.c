@@ -123,10 +123,11 @@ static void run_ordinary(scheduler *self)
 /* Blames a path of the block that has just given way. */
 static void blame_yielder(fy_ptx_block *block, const char *cause)
 {
-    for (fy_ptx_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
-        for (unsigned i = 0; i < warp->path_count; i++)
-            if (warp->paths[i].lanes && warp->paths[i].state == FY_PTX_YIELDED)
-                fy_ptx_blame(warp, &warp->paths[i], cause);
+    for (fy_ptx_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
+        const fy_ptx_path *path = fy_ptx_first_path(warp, FY_PTX_YIELDED);
+        if (path)
+            fy_ptx_blame(warp, path, cause);
+    }
 }
 
 /* The grid is stuck once every block has ended or has found the same state of the barrier wanting.

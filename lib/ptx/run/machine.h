@@ -102,6 +102,7 @@ struct fy_ptx_warp {
     bool interrupted; /* the paths have changed, so the warp chooses again */
     bool started;
     bool has_overtaken; /* some lanes have gone on while others were in a loop that gave way */
+    unsigned interpreted_apart; /* instructions, since compiled code last took lanes */
     fy_ptx_share share;
     unsigned index;
     uint32_t live;
@@ -158,7 +159,7 @@ typedef struct fy_ptx_worker {
     bool failed;
     const fy_ptx_build *build; /* and its context; NULL while all is interpreted */
     fy_ptx_context *context;
-    uint64_t interpreted; /* instructions, since the time below */
+    uint64_t interpreted; /* instructions, since the thread had used the CPU time below */
     uint64_t counted_since;
 } fy_ptx_worker;
 
@@ -205,6 +206,9 @@ void fy_ptx_warp_turn(fy_ptx_warp *warp);
 /* Takes in the ready paths that are at the same place, and returns the rank of the nearest other
  * one. */
 uint32_t fy_ptx_join_paths(fy_ptx_warp *warp, fy_ptx_path *chosen);
+
+/* Of the paths in this state, the one with the lowest lane; or NULL. */
+const fy_ptx_path *fy_ptx_first_path(const fy_ptx_warp *warp, fy_ptx_path_state state);
 
 /* The path of just these lanes of `path`, and interrupts the warp. */
 fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes);
@@ -288,8 +292,6 @@ void fy_ptx_run_pure(const fy_ptx_warp *warp, const fy_ptx_form *form,
 
 /* Sets the host's rounding mode. */
 void fy_ptx_round_toward(fy_ptx_rounding rounding);
-
-uint64_t fy_ptx_nanoseconds(void);
 
 /* Interprets the next instruction of the warp's running path. */
 static inline void fy_ptx_step(fy_ptx_warp *warp, fy_ptx_path *path)

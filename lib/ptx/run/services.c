@@ -36,6 +36,13 @@ static range look_up(fy_ptx_context *context, uint32_t number, uint64_t address)
 INLINE range range_around(fy_ptx_context *context, uint32_t number, uint64_t address)
 {
     const fy_ptx_site *site = &context->sites[number];
+    const fy_ptx_warp *warp = context->owner;
+    /* Debug builds and calls use local memory all the time. */
+    const uint64_t window = site->space == FY_PTX_GENERIC ? FY_PTX_LOCAL_WINDOW : 0;
+    if ((window || fy_ptx_window(site->space) == FY_PTX_LOCAL_WINDOW) &&
+        address - window < warp->frame->local_end)
+        return range_of(&(fy_ptx_view){window, warp->frame->local_end, warp->local}, site->size,
+                        warp->local_stride);
     const fy_ptx_view *view =
         site->space == FY_PTX_SHARED ? &context->shared : &context->views[number];
     return address - view->base < view->size ? range_of(view, site->size, 0)
@@ -146,6 +153,12 @@ UNWATCHED INLINE bool transfer_ramp(const fy_ptx_context *context, unsigned char
 {
     const unsigned width = context->row_width;
     // NOLINTBEGIN(performance-no-int-to-ptr): the first lane's may be outside, if it is not running
+    if (context->mask != UINT32_MAX && width == FY_PTX_LANES) {
+        FY_PTX_EACH_LANE (lane, context->mask)
+            transfer((unsigned char *)(uintptr_t)(host.base + lane * host.across),
+                     values + lane * size, size, writes);
+        return true;
+    }
     if (context->mask != UINT32_MAX || width < 4) {
         FY_PTX_EACH_LANE (lane, context->mask)
             transfer((unsigned char *)(uintptr_t)fy_ptx_ramp_at(host, width, lane),

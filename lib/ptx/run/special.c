@@ -76,7 +76,7 @@ bool fy_ptx_is_refused_special(const char *name, size_t length)
     return false;
 }
 
-uint64_t fy_ptx_nanoseconds(void)
+static uint64_t nanoseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -105,7 +105,7 @@ static uint64_t same_in_all_lanes(const fy_ptx_warp *warp, fy_ptx_special kind, 
     case FY_PTX_SERIAL:
         return grid->serial;
     case FY_PTX_TIME:
-        return fy_ptx_nanoseconds() >> component;
+        return nanoseconds() >> component;
     case FY_PTX_DYNAMIC_SHARED:
         return grid->launch->dynamic_shared;
     case FY_PTX_TOTAL_SHARED:

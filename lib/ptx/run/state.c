@@ -148,12 +148,12 @@ uint32_t fy_ptx_move_to_state(const fy_ptx_warp *warp, fy_ptx_frame *frame, uint
     return FY_PTX_NONE;
 }
 
-static void copy_operands_to_rows(fy_ptx_frame *frame, const fy_ptx_instruction *instruction,
-                                  uint32_t lanes, bool only_results)
+static void copy_results_to_rows(fy_ptx_frame *frame, const fy_ptx_instruction *instruction,
+                                 uint32_t lanes)
 {
     const fy_ptx_operand *operands = fy_ptx_operands(frame, instruction);
     for (uint32_t i = 0; i < instruction->operand_count; i++)
-        if (fy_ptx_is_register(&operands[i]) && (operands[i].written || !only_results))
+        if (operands[i].written && operands[i].kind == FY_PTX_REGISTER)
             copy_to_row(frame, operands[i].index, lanes);
 }
 
@@ -182,18 +182,23 @@ void fy_ptx_move_to_rows(const fy_ptx_warp *warp, fy_ptx_frame *frame)
             copy_to_row(frame, number, path->lanes & lanes);
         for (const fy_ptx_instruction *done = &plan->function->code.items[block->first];
              done < place; done++)
-            copy_operands_to_rows(frame, done, path->lanes & lanes, true);
+            copy_results_to_rows(frame, done, path->lanes & lanes);
     }
 }
 
-/* The old values of results are lent too, for the lanes that will not write them, or not yet. */
 void fy_ptx_lend_operands(fy_ptx_frame *frame, const fy_ptx_instruction *instruction,
                           uint32_t lanes)
 {
     const fy_ptx_function *function = frame->function;
-    copy_operands_to_rows(frame, instruction, lanes, false);
-    if (instruction->guard)
+    const fy_ptx_operand *operands = fy_ptx_operands(frame, instruction);
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        if (!operands[i].written && fy_ptx_is_register(&operands[i]))
+            copy_to_row(frame, operands[i].index, lanes);
+    if (instruction->guard) {
+        /* The lanes that the guard holds back keep what they had. */
+        copy_results_to_rows(frame, instruction, lanes);
         copy_to_row(frame, instruction->guard, lanes);
+    }
     for (size_t i = 0; i < function->result_count && instruction->form->row->role == FY_PTX_LEAVES;
          i++)
         if (function->signature.items[i].kind == FY_PTX_REGISTER)

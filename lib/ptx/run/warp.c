@@ -11,6 +11,16 @@ static bool is_ready(const fy_ptx_path *path)
     return path->lanes && path->state == FY_PTX_READY;
 }
 
+const fy_ptx_path *fy_ptx_first_path(const fy_ptx_warp *warp, fy_ptx_path_state state)
+{
+    const fy_ptx_path *first = NULL;
+    for (const fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (path->lanes && path->state == state &&
+            (!first || fy_ptx_first_lane(path->lanes) < fy_ptx_first_lane(first->lanes)))
+            first = path;
+    return first;
+}
+
 fy_ptx_path *fy_ptx_split(fy_ptx_warp *warp, fy_ptx_path *path, uint32_t lanes)
 {
     warp->interrupted = true;

@@ -69,6 +69,7 @@ typedef struct fy_ptx_basic_block {
 typedef struct fy_ptx_doubts {
     const bool *registers; /* by number */
     bool nans;
+    bool windows; /* see fy_ptx_rule */
 } fy_ptx_doubts;
 
 struct fy_ptx_plan {

@@ -244,5 +244,6 @@ fy_ptx_rule fy_ptx_rule_for(const fy_ptx_plan *plan, const fy_ptx_assignment *as
             return (fy_ptx_rule){.shape.kind = self.shapes[i].kind};
         all_uniform &= is_uniform(&self, i);
     }
-    return all_uniform ? (fy_ptx_rule){.shape = uniform} : for_ramps(&self);
+    const fy_ptx_rule rule = all_uniform ? (fy_ptx_rule){.shape = uniform} : for_ramps(&self);
+    return rule.window && plan->doubts.windows ? varying : rule;
 }

@@ -63,11 +63,12 @@ static ferry_status write_kernel(fy_ptx_writer *self, unsigned row_width, fy_ptx
     uint32_t first_doubt = 0;
     for (size_t i = 0; i < out->plan_count; i++) {
         self->plan = &out->plans[i];
-        *self->plan = (fy_ptx_plan){.function = self->entry->functions.items[i],
-                                    .row_width = row_width ? row_width : FY_PTX_LANES,
-                                    .has_ragged_rows = !row_width,
-                                    .first_doubt = first_doubt,
-                                    .doubts = {doubts.registers + first_doubt, doubts.nans}};
+        *self->plan =
+            (fy_ptx_plan){.function = self->entry->functions.items[i],
+                          .row_width = row_width ? row_width : FY_PTX_LANES,
+                          .has_ragged_rows = !row_width,
+                          .first_doubt = first_doubt,
+                          .doubts = {doubts.registers + first_doubt, doubts.nans, doubts.windows}};
         first_doubt += self->plan->function->register_count;
         FERRY_TRY(write_function(self, i));
     }
