@@ -8,8 +8,23 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* A compiler guesses that code behind many branches seldom runs, and keeps it out of vectors. */
-#define HOT __attribute__((hot))
+/* It is hot because a compiler guesses that code behind many branches seldom runs, and then keeps
+ * it out of vectors. */
+#define PIECE(name)                                                                                \
+    __attribute__((hot)) static fy_ptx_stop name(fy_ptx_context *restrict c, void *restrict state, \
+                                                 uint32_t block)
+
+/* A piece stops with this cause, and a block in place of an instruction, to go on in another. */
+#define IN_OTHER_PIECE UINT32_MAX
+
+static inline fy_ptx_stop run_pieces(fy_ptx_compiled_function *const *pieces,
+                                     fy_ptx_context *context, void *state, uint32_t block)
+{
+    fy_ptx_stop stop = {block, IN_OTHER_PIECE};
+    while (stop.cause == IN_OTHER_PIECE)
+        stop = pieces[stop.instruction](context, state, stop.instruction);
+    return stop;
+}
 
 /* A function that is compiled once, however many instructions use it. */
 #define APART __attribute__((noinline, unused)) static

@@ -2,8 +2,15 @@
  * Basic blocks, and the ways between them. Block 5 has two labels. At run5 it runs for `mask`. At
  * look5 it runs for the lanes that wait there, and if there are none the next block that may have
  * some is tried.
+ *
+ * A C compiler's time grows with the square of a function's loops. So a long function is written as
+ * pieces, each a C function of some blocks, and a loop that calls the piece of the next block.
  */
 #include "ptx/translate/writer.h"
+
+enum {
+    PIECE_INSTRUCTIONS = 300
+};
 
 static uint32_t first_waiting(const fy_ptx_writer *self, uint32_t block)
 {
@@ -14,6 +21,8 @@ static uint32_t first_waiting(const fy_ptx_writer *self, uint32_t block)
  * a loop with two entries. GCC puts nothing with a condition in vectors inside such a loop. */
 static fy_ptx_phrase look_at(const fy_ptx_writer *self, uint32_t block)
 {
+    if (block < self->piece_first || block >= self->piece_end)
+        return fy_ptx_say("STOP(%u, IN_OTHER_PIECE);", block);
     return block <= self->block ? fy_ptx_say("{ block = opaque(%u); goto top; }", block)
                                 : fy_ptx_say("goto look%u;", block);
 }
@@ -21,7 +30,7 @@ static fy_ptx_phrase look_at(const fy_ptx_writer *self, uint32_t block)
 /* Sends all the running lanes to a block. `rival` is the first other one where lanes may wait. */
 static void write_move(fy_ptx_writer *self, uint32_t target, uint32_t rival)
 {
-    if (target < rival && target >= self->block)
+    if (target < rival && target >= self->block && target < self->piece_end)
         fy_text_format(&self->code, "goto run%u;\n", target);
     else
         fy_text_format(&self->code, "{ s->waiting[%u] |= mask; %s }\n", target,
@@ -119,7 +128,7 @@ static void write_block(fy_ptx_writer *self, uint32_t number)
 
     fy_text_format(&self->code, "look%u: mask = s->waiting[%u];\n", number, number);
     if (rival != FY_PTX_NONE)
-        fy_text_format(&self->code, "if (!mask) goto look%u;\n", rival);
+        fy_text_format(&self->code, "if (!mask) %s\n", look_at(self, rival).text);
     fy_text_format(&self->code, "s->waiting[%u] = 0;\nrun%u: c->mask = mask;\n", number, number);
     for (uint32_t index = block->first; index <= block->last; index++) {
         const fy_ptx_role role = fy_ptx_role_in(self->plan, fy_ptx_instruction_at(self, index));
@@ -134,12 +143,47 @@ static void write_block(fy_ptx_writer *self, uint32_t number)
     write_move(self, fy_ptx_successor(self->plan, number, 0), rival);
 }
 
-void fy_ptx_write_blocks(fy_ptx_writer *self)
+static uint32_t end_of_piece(const fy_ptx_plan *plan, uint32_t first)
 {
-    fy_text_add(&self->code, "uint32_t mask, taken;\ntop: switch (block) {\ndefault:\n");
-    for (uint32_t number = 0; number < self->plan->block_count; number++)
-        fy_text_format(&self->code, "case %u: goto look%u;\n", number, number);
-    fy_text_add(&self->code, "}\n");
-    for (uint32_t number = 0; number < self->plan->block_count; number++)
+    uint32_t end = first;
+    for (uint32_t size = 0; end < plan->block_count && size < PIECE_INSTRUCTIONS; end++)
+        size += plan->blocks[end].last + 1 - plan->blocks[end].first;
+    return end;
+}
+
+static void write_piece(fy_ptx_writer *self, size_t function)
+{
+    fy_text *code = &self->code;
+    fy_text_format(code, "PIECE(piece%zu_%u)\n{\nstruct state%zu *const s = state;\n", function,
+                   self->piece_first, function);
+    fy_text_add(code, "uint32_t mask, taken;\ntop: switch (block) {\ndefault:\n");
+    for (uint32_t number = self->piece_first; number < self->piece_end; number++)
+        fy_text_format(code, "case %u: goto look%u;\n", number, number);
+    fy_text_add(code, "}\n");
+    for (uint32_t number = self->piece_first; number < self->piece_end; number++)
         write_block(self, number);
+    fy_text_add(code, "}\n");
+}
+
+void fy_ptx_write_blocks(fy_ptx_writer *self, size_t function)
+{
+    const fy_ptx_plan *plan = self->plan;
+    fy_text *code = &self->code;
+    for (self->piece_first = 0; self->piece_first < plan->block_count;
+         self->piece_first = self->piece_end) {
+        self->piece_end = end_of_piece(plan, self->piece_first);
+        write_piece(self, function);
+    }
+    if (end_of_piece(plan, 0) == plan->block_count) {
+        fy_text_format(code, "#define function%zu piece%zu_0\n", function, function);
+        return;
+    }
+    fy_text_format(code,
+                   "PIECE(function%zu)\n{\nstatic fy_ptx_compiled_function *const pieces[] = {\n",
+                   function);
+    for (uint32_t first = 0, end; first < plan->block_count; first = end) {
+        end = end_of_piece(plan, first);
+        fy_text_format(code, "[%u ... %u] = piece%zu_%u,\n", first, end - 1, function, first);
+    }
+    fy_text_add(code, "};\nreturn run_pieces(pieces, c, state, block);\n}\n");
 }

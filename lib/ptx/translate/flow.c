@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "ptx/translate/plan.h"
 
+enum {
+    MAX_BLOCK = 400 /* instructions */
+};
+
 static bool is_compiled_special(fy_ptx_special kind)
 {
     return kind == FY_PTX_THREAD_INDEX || kind == FY_PTX_BLOCK_SIZE || kind == FY_PTX_BLOCK_INDEX ||
@@ -66,10 +70,11 @@ uint32_t fy_ptx_successor(const fy_ptx_plan *plan, uint32_t block, uint32_t whic
     return next == FY_PTX_NONE ? next : plan->block_of[next];
 }
 
+/* The limit lets a long function be cut into pieces: see control.c. */
 static bool ends_block(const fy_ptx_plan *plan, uint32_t index)
 {
     fy_ptx_role role = fy_ptx_role_in(plan, instruction_at(plan, index));
-    return role == FY_PTX_BRANCHES || fy_ptx_is_handed_over(role);
+    return role == FY_PTX_BRANCHES || fy_ptx_is_handed_over(role) || (index + 1) % MAX_BLOCK == 0;
 }
 
 /* Lists the first instructions of the blocks that can be reached, and marks them in `block_of`. */

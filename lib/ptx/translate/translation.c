@@ -46,13 +46,7 @@ static ferry_status write_function(fy_ptx_writer *self, size_t number)
         return FERRY_MEMORY_ERROR;
     self->values = values;
     self->live_after = live_after;
-    fy_text_format(&self->code,
-                   "HOT static fy_ptx_stop function%zu(fy_ptx_context *restrict c, void *restrict "
-                   "state, uint32_t block)\n"
-                   "{\nstruct state%zu *const s = state;\n",
-                   number, number);
-    fy_ptx_write_blocks(self);
-    fy_text_add(&self->code, "}\n");
+    fy_ptx_write_blocks(self, number);
     lay_out_state(self, number);
     return FERRY_OK;
 }

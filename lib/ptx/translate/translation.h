@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "ptx/translate/plan.h"
 
-/* A C compiler takes about a millisecond for each instruction, and longer in a huge function. */
+/* A C compiler takes one to three milliseconds for each instruction. */
 enum {
     FY_PTX_MAX_TRANSLATED = 30000
 };

@@ -76,6 +76,8 @@ typedef struct fy_ptx_writer {
     fy_ptx_value *values; /* by register */
     uint64_t *live_after; /* the current block */
     uint32_t block;
+    uint32_t piece_first; /* blocks: see control.c */
+    uint32_t piece_end;
     uint32_t variable_count;
     fy_ptx_stretch stretch;
 } fy_ptx_writer;
@@ -147,7 +149,7 @@ void fy_ptx_write_load(fy_ptx_writer *self, uint32_t index);
 void fy_ptx_write_store(fy_ptx_writer *self, uint32_t index);
 void fy_ptx_write_update(fy_ptx_writer *self, uint32_t index);
 void fy_ptx_write_collective(fy_ptx_writer *self, uint32_t index);
-void fy_ptx_write_blocks(fy_ptx_writer *self);
+void fy_ptx_write_blocks(fy_ptx_writer *self, size_t function);
 
 static inline const fy_ptx_instruction *fy_ptx_instruction_at(const fy_ptx_writer *self,
                                                               uint32_t index)
