@@ -4,6 +4,7 @@ dist_doc_DATA += docs/cpu-backend.md
 dist_doc_DATA += docs/export-format.md
 dist_doc_DATA += docs/exporter.md
 dist_doc_DATA += docs/files.md
+dist_doc_DATA += docs/graphs.md
 dist_doc_DATA += docs/hsa.md
 dist_doc_DATA += docs/interop.md
 dist_doc_DATA += docs/interpreter.md
