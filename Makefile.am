@@ -50,6 +50,7 @@ EXTRA_libferry_la_DEPENDENCIES = lib/libferry.map
 include lib/base/local.mk
 include lib/layout/local.mk
 include lib/ptx/local.mk
+include lib/observer/local.mk
 include lib/backend/local.mk
 include lib/backend/cpu/local.mk
 include lib/backend/cuda/kernels/images.mk
@@ -61,6 +62,7 @@ include compat/numba/local.mk
 include compat/hsa/local.mk
 include compat/dlpack/local.mk
 include tools/local.mk
+include tools/compare/local.mk
 include tools/export/local.mk
 include examples/local.mk
 include bench/local.mk
@@ -86,5 +88,6 @@ include tests/fuzz/local.mk
 include tests/hsa/local.mk
 include tests/interop/local.mk
 include tests/tools/local.mk
+include tests/compare/local.mk
 include tests/examples/local.mk
 include tests/package/local.mk

@@ -6,6 +6,7 @@ enum {
     EXIT_USAGE = 2
 };
 
+int command_compare(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_run(int argc, char **argv);
 

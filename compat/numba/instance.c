@@ -7,6 +7,7 @@
 #include "compat/numba/archive.h"
 #include "compat/numba/grid_sync.h"
 #include "compat/numba/kernel.h"
+#include "compat/numba/observed.h"
 
 static fy_span code_of(const ferry_kernel *kernel, const fy_overload *overload)
 {
@@ -91,6 +92,7 @@ static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overl
     if (fy_archive_take(&lines, FY_COOPERATIVE_LINE, &line) || fy_imports_grid_sync(code))
         self->flags = FERRY_COOPERATIVE;
     self->abi = overload->abi;
+    FERRY_TRY(fy_show_overload(overload));
     return fy_find_error_code(overload, code, self);
 }
 

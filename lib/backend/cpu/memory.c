@@ -9,6 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/bulk.h"
 #include "base/intervals.h"
+#include "observer/observer.h"
 
 enum {
     ALIGNMENT = 256, /* as CUDA promises */
@@ -199,7 +200,9 @@ static ferry_status adopt(fy_native_context *native, fy_range *range, int file)
 
 static void poison(const allocation *self, size_t size)
 {
-    if (fy_cpu.checking)
+    if (fy_is_observed())
+        fy_observer_mark_unwritten(fy_cpu_pointer(self->range.address), self->range.address, size);
+    else if (fy_cpu.checking)
         memset(fy_cpu_pointer(self->range.address), POISON, size);
 }
 
@@ -300,7 +303,7 @@ ferry_status fy_cpu_issue(fy_native_context *native, const fy_range *range, size
 {
     (void)native;
     allocation *self = range->detail;
-    if (queue && (size != self->size || fy_cpu.checking))
+    if (queue && (size != self->size || fy_cpu.checking || fy_is_observed()))
         FERRY_TRY(submit(queue, run_issue, self, size));
     pthread_mutex_lock(&lock);
     self->size = size;

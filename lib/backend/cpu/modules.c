@@ -6,9 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/operations.h"
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "observer/observer.h"
 #include "ptx/ptx.h"
 
 /* Registers are no scarce resource here. This many never lower a GPU's occupancy. */
@@ -203,7 +204,7 @@ static ferry_status occupancy(const fy_kernel *kernel, int threads, size_t share
 static ferry_status run_launch(fy_cpu_task *task)
 {
     const launch_task *self = (const launch_task *)task;
-    return fy_ptx_run(self->kernel, &self->launch);
+    return fy_observer_run(self->kernel, &self->launch, &(fy_ptx_memory){.find = find_region});
 }
 
 static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *how)
@@ -228,7 +229,8 @@ static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_la
     self->kernel = code;
     self->launch = shape;
     self->launch.parameters = self->parameters;
-    return fy_cpu_submit(queue, &self->task);
+    FERRY_TRY(fy_cpu_submit(queue, &self->task));
+    return fy_is_observed() ? fy_cpu_queue_synchronize(queue, FY_FOR_CLEANUP) : FERRY_OK;
 }
 
 static bool is_compiled(const fy_kernel *kernel, const char **reason)

@@ -1,0 +1,12 @@
+tools_ferry_SOURCES += tools/compare/arguments.c
+tools_ferry_SOURCES += tools/compare/arguments.h
+tools_ferry_SOURCES += tools/compare/arrays.c
+tools_ferry_SOURCES += tools/compare/command.c
+tools_ferry_SOURCES += tools/compare/elements.c
+tools_ferry_SOURCES += tools/compare/elements.h
+tools_ferry_SOURCES += tools/compare/judge.c
+tools_ferry_SOURCES += tools/compare/judge.h
+tools_ferry_SOURCES += tools/compare/launch.c
+tools_ferry_SOURCES += tools/compare/launch.h
+tools_ferry_SOURCES += tools/compare/program.c
+tools_ferry_SOURCES += tools/compare/program.h
