@@ -56,6 +56,7 @@ include lib/backend/cpu/local.mk
 include lib/backend/cuda/kernels/images.mk
 include lib/backend/cuda/local.mk
 include lib/backend/cuda/kernels/local.mk
+include lib/backend/cuda/reduce/local.mk
 include lib/driver/local.mk
 include lib/array/local.mk
 include compat/numba/local.mk
@@ -76,6 +77,7 @@ include tests/transfer/local.mk
 include tests/array/local.mk
 include tests/files/local.mk
 include tests/kernels/local.mk
+include tests/reduce/local.mk
 include tests/cuda/local.mk
 include tests/standin/local.mk
 include tests/launch/local.mk

@@ -209,6 +209,7 @@ void bench_host_loops(void);
 void bench_few_threads(void);
 void bench_files(void);
 void bench_cpu_kernels(const char *kernels); /* the same; its own files lie beside that */
+void bench_reductions(void);
 void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);

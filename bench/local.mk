@@ -22,6 +22,9 @@ bench_ferry_bench_SOURCES += bench/peers.c
 bench_ferry_bench_SOURCES += bench/pocl.c
 bench_ferry_bench_SOURCES += bench/pocl.h
 bench_ferry_bench_SOURCES += bench/programs.c
+bench_ferry_bench_SOURCES += bench/reduction_cases.c
+bench_ferry_bench_SOURCES += bench/reductions.c
+bench_ferry_bench_SOURCES += bench/reductions.h
 bench_ferry_bench_SOURCES += bench/report.c
 bench_ferry_bench_SOURCES += bench/sweep.c
 bench_ferry_bench_SOURCES += bench/timing.c
@@ -36,6 +39,7 @@ EXTRA_DIST += bench/peers.py
 EXTRA_DIST += bench/peers_casts.py
 EXTRA_DIST += bench/peers_files.py
 EXTRA_DIST += bench/peers_traces.py
+EXTRA_DIST += bench/peers_reductions.py
 EXTRA_DIST += bench/report.py
 CLEANFILES += bench.json
 

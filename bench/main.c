@@ -100,6 +100,7 @@ int main(int argc, char **argv)
         bench_few_threads();
     }
     bench_host_loops();
+    bench_reductions();
     bench_files();
     peers_stop();
     if (!on_gpu())

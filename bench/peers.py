@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 import peers_casts
 import peers_files
+import peers_reductions
 import peers_traces
 from numpy.typing import NDArray
 
@@ -449,7 +450,8 @@ def give_up(*_: Any) -> None:
 def answer(peer: Peer, request: dict[str, Any]) -> None:
     signal.alarm(PATIENCE)
     try:
-        samples = peer.run(request)
+        reduces = request["work"] == "reduce"
+        samples = peers_reductions.race(peer, request) if reduces else peer.run(request)
     except TimeoutError:
         print(f"{peer.name}: left out after {PATIENCE} s", file=sys.stderr)
         samples = None

@@ -4,14 +4,11 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Paints the image, and returns its mean. */
-static double paint(ferry_array *image)
+static void paint(ferry_array *image)
 {
     uint8_t *pixels = ferry_array_data(image);
-    int64_t total = 0;
     for (int64_t i = 0; i < ferry_array_size(image); i++)
-        total += pixels[i] = (uint8_t)(i * i % 251);
-    return (double)total / (double)ferry_array_size(image);
+        pixels[i] = (uint8_t)(i * i % 251);
 }
 
 static ferry_status run(void)
@@ -24,7 +21,7 @@ static ferry_status run(void)
     FERRY_TRY(ferry_pinned_array(FERRY_SHAPE(256, 256, 3), ferry_uint8, NULL, 0, &image));
     FERRY_TRY(ferry_pinned_array_like(image, &back));
     FERRY_TRY(ferry_device_zeros(FERRY_SHAPE(1), ferry_float64, stream, &d_mean));
-    double expected = paint(image);
+    paint(image);
 
     /* None of these waits. The release takes effect once the stream has passed the download. */
     FERRY_TRY(ferry_to_device(image, stream, &d_image));
@@ -33,9 +30,10 @@ static ferry_status run(void)
     FERRY_TRY(ferry_copy_to_host(d_image, back, stream));
     ferry_clear(&d_image);
 
-    double result;
+    double result, expected;
     bool same;
     FERRY_TRY(ferry_array_get(d_mean, FERRY_AT(0), stream, FERRY_INTO(result))); /* waits */
+    FERRY_TRY(ferry_array_reduce(image, FERRY_REDUCE_MEAN, NULL, FERRY_INTO(expected)));
     FERRY_TRY(ferry_array_equal(image, back, &same));
     assert(same && fabs(result - expected) < 1e-9);
     printf("the image came back unchanged; its mean is %.4f\n", result);

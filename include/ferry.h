@@ -23,6 +23,7 @@
 #include <ferry/numba_checks.h>
 #include <ferry/numpy.h>
 #include <ferry/random.h>
+#include <ferry/reduce.h>
 #include <ferry/stream.h>
 #include <ferry/transfer.h>
 #include <ferry/value.h>

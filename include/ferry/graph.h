@@ -7,10 +7,11 @@
  *     for (int i = 0; i < 1000; i++)
  *         FERRY_TRY(ferry_graph_launch(graph, stream));
  *
- * Launches, host functions, and copies, casts, fills and reductions of device or pinned memory are
- * recorded. Another stream of the device joins the recording when it waits for the recording one,
- * or for an event recorded there. What cannot be replayed is a RuntimeError, and the recording goes
- * on: a wait or a query, pageable memory, a debug kernel, a copy between devices, or another graph.
+ * Launches, host functions, reductions on the device, and copies, casts and fills of device or
+ * pinned memory are recorded. Another stream of the device joins the recording when it waits for
+ * the recording one, or for an event recorded there. What cannot be replayed is a RuntimeError, and
+ * the recording goes on: a wait or a query, pageable memory, a debug kernel, a copy between
+ * devices, or another graph.
  */
 #ifndef FERRY_GRAPH_H
 #define FERRY_GRAPH_H

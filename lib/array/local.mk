@@ -5,6 +5,7 @@ pkginclude_HEADERS += include/ferry/element.h
 pkginclude_HEADERS += include/ferry/npy.h
 pkginclude_HEADERS += include/ferry/npz.h
 pkginclude_HEADERS += include/ferry/numpy.h
+pkginclude_HEADERS += include/ferry/reduce.h
 pkginclude_HEADERS += include/ferry/view.h
 
 library_sources += lib/array/allocate.c
@@ -37,5 +38,6 @@ library_sources += lib/array/format.c
 library_sources += lib/array/generate.c
 library_sources += lib/array/ipc.c
 library_sources += lib/array/pieces.c
+library_sources += lib/array/reduce.c
 library_sources += lib/array/slice.c
 library_sources += lib/array/view.c

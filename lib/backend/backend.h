@@ -14,6 +14,7 @@
 
 #include "layout/dtype/scalar.h"
 #include "layout/plan/plan.h"
+#include "layout/reduce/reduction.h"
 
 /* Each back end casts these to types of its own. */
 typedef struct fy_native_context fy_native_context; /* an open device */
@@ -83,6 +84,14 @@ typedef struct fy_whereabouts {
     size_t size;
     char *host; /* the address itself as the host sees it, or NULL */
 } fy_whereabouts;
+
+/* A reduction, as plain data. It may be copied, and run any number of times. */
+typedef struct fy_reduce_job {
+    fy_address dst, src;
+    fy_address scratch; /* whose contents matter neither before nor after; 0 if there is 1 slice */
+    int64_t slices;     /* that it has room for: fy_reduction_most_slices() */
+    fy_reduction plan;
+} fy_reduce_job;
 
 typedef struct fy_backend {
     const char *name;
@@ -181,6 +190,7 @@ typedef struct fy_backend {
                                  size_t pattern_size, const fy_plan *plan);
     ferry_status (*convert)(fy_queue *queue, fy_address dst, fy_scalar dst_type, fy_address src,
                             fy_scalar src_type, const fy_plan *plan);
+    ferry_status (*reduce)(fy_queue *queue, const fy_reduce_job *job);
 
     /* Modules and launches: backend/modules.h. */
     const struct fy_module_operations *modules;

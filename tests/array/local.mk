@@ -31,5 +31,6 @@ tests_array_huge_SOURCES = $(array_test_support) tests/array/huge.c
 check_scripts += tests/array/test_linspace.py
 check_scripts += tests/array/test_npy.py
 check_scripts += tests/array/test_npz.py
+check_scripts += tests/array/test_reductions.py
 check_scripts += tests/array/test_views.py
 EXTRA_DIST += tests/array/binding.py

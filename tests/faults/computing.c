@@ -19,3 +19,38 @@ SCENARIO(filled_arrays_and_text_indices)
     EXPECT(ferry_set_error(FERRY_KEY_ERROR, "it allocates nothing") == FERRY_KEY_ERROR);
     return FERRY_OK;
 }
+
+/* Large enough for scratch memory, and on the host for threads. */
+SCENARIO(reducing)
+{
+    FERRY_AUTO ferry_stream *stream = NULL;
+    FERRY_AUTO ferry_array *array = NULL;
+    int64_t value = 0;
+    STEP(ferry_stream_create(NULL, 0, &stream));
+    STEP(FERRY_REPLACE(array, ferry_ones, FERRY_SHAPE(1 << 17), ferry_int64));
+    STEP(ferry_array_reduce(array, FERRY_REDUCE_SUM, NULL, FERRY_INTO(value)));
+    EXPECT(value == 1 << 17);
+    STEP(FERRY_REPLACE(array, ferry_array_index, array, ":4096"));
+    STEP(FERRY_REPLACE(array, ferry_to_device, array, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_sum, array, 0, NULL, 0, stream));
+    STEP(ferry_array_reduce(array, FERRY_REDUCE_MAX, NULL, FERRY_INTO(value)));
+    EXPECT(value == 4096);
+    return FERRY_OK;
+}
+
+SCENARIO(each_reduction)
+{
+    FERRY_AUTO ferry_array *array = NULL;
+    STEP(FERRY_REPLACE(array, ferry_zeros, FERRY_SHAPE(0), ferry_int8));
+    STEP(FERRY_REPLACE(array, ferry_array_prod, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_min, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_max, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_mean, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_any, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_all, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_count_nonzero, array, 0, NULL, 0, NULL));
+    EXPECT(*(int64_t *)ferry_array_data(array) == 1);
+    STEP(FERRY_REPLACE(array, ferry_array_argmin, array, 0, NULL, 0, NULL));
+    STEP(FERRY_REPLACE(array, ferry_array_argmax, array, 0, NULL, 0, NULL));
+    return FERRY_OK;
+}

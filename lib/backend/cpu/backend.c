@@ -115,6 +115,7 @@ const fy_backend fy_cpu_backend = {
     .copy_strided = fy_cpu_copy_strided,
     .fill_strided = fy_cpu_fill_strided,
     .convert = fy_cpu_convert,
+    .reduce = fy_cpu_reduce,
 
     .modules = &fy_cpu_modules,
 };

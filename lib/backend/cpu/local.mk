@@ -8,6 +8,7 @@ library_sources += lib/backend/cpu/memory.c
 library_sources += lib/backend/cpu/modules.c
 library_sources += lib/backend/cpu/operations.h
 library_sources += lib/backend/cpu/queues.c
+library_sources += lib/backend/cpu/reduce.c
 library_sources += lib/backend/cpu/scheduler.c
 library_sources += lib/backend/cpu/scheduler.h
 library_sources += lib/backend/cpu/shared.c

@@ -41,6 +41,9 @@ ferry_status fy_cpu_marker_query(fy_marker *marker, fy_asker asker, bool *done);
 ferry_status fy_cpu_marker_elapsed(fy_marker *start, fy_marker *end, float *milliseconds);
 ferry_status fy_cpu_queue_wait(fy_queue *queue, fy_marker *marker);
 
+/* reduce.c */
+ferry_status fy_cpu_reduce(fy_queue *queue, const fy_reduce_job *job);
+
 /* tasks.c */
 ferry_status fy_cpu_queue_call(fy_queue *queue,
                                void (*function)(void *argument, ferry_status status),

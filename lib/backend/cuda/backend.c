@@ -51,6 +51,7 @@ const fy_backend fy_cuda_backend = {
     .copy_strided = fy_cuda_copy_strided,
     .fill_strided = fy_cuda_fill_strided,
     .convert = fy_cuda_convert,
+    .reduce = fy_cuda_reduce,
     .modules = &fy_cuda_modules,
     .graphs = &fy_cuda_graphs,
 };

@@ -1,3 +1,4 @@
+#include "backend/cuda/image.h"
 #include "backend/cuda/operations.h"
 #include "base/alloc.h"
 #include "base/thread.h"
@@ -152,6 +153,8 @@ ferry_status fy_cuda_open(int device, fy_native_context **out)
 
     status = fy_cuda_load_kernels(self);
     if (status == FERRY_OK)
+        status = fy_cuda_load_reductions(self);
+    if (status == FERRY_OK)
         status = fy_cuda_open_pool(self);
     if (status != FERRY_OK) {
         fy_cuda_close((fy_native_context *)self);
@@ -166,6 +169,7 @@ void fy_cuda_close(fy_native_context *native)
 {
     fy_cuda_context *self = fy_cuda_context_of(native);
     atomic_store(&primaries[self->id], NULL);
+    fy_cuda_image_unload(self, self->reductions);
     fy_cuda_unload_kernels(self);
     fy_cuda_close_pool(self);
     if (self->token)

@@ -18,6 +18,7 @@ typedef struct fy_cuda_context {
     int id;
     _Atomic CUresult fault; /* the first that killed the context */
     struct fy_cuda_kernels *kernels;
+    struct fy_cuda_image *reductions;
     CUmemoryPool pools[FY_CUDA_POOLS];
     CUstream pool_stream;  /* NULL if the device has no pools */
     _Atomic(void *) token; /* pinned memory, for wait.c */

@@ -78,6 +78,10 @@ ferry_status fy_cuda_copy_peer(fy_queue *queue, fy_native_context *dst_native, f
                                fy_native_context *src_native, fy_address src, size_t size);
 ferry_status fy_cuda_set(fy_queue *queue, fy_address dst, unsigned char value, size_t size);
 
+/* reduce/operation.c */
+ferry_status fy_cuda_load_reductions(fy_cuda_context *native);
+ferry_status fy_cuda_reduce(fy_queue *queue, const fy_reduce_job *job);
+
 /* strided.c */
 ferry_status fy_cuda_load_kernels(fy_cuda_context *native);
 void fy_cuda_unload_kernels(fy_cuda_context *native);

@@ -117,6 +117,16 @@ static ferry_status convert(fy_queue *queue, fy_address dst, fy_scalar dst_type,
     return record(queue, queue_strided, &self, sizeof self);
 }
 
+static ferry_status queue_reduce(const fy_step *step, const fy_backend *backend, fy_queue *queue)
+{
+    return backend->reduce(queue, (const fy_reduce_job *)step->data);
+}
+
+static ferry_status reduce(fy_queue *queue, const fy_reduce_job *job)
+{
+    return record(queue, queue_reduce, job, sizeof *job);
+}
+
 const fy_backend fy_recording_backend = {
     .name = "a recording",
     .upload = upload,
@@ -126,6 +136,7 @@ const fy_backend fy_recording_backend = {
     .copy_strided = copy_strided,
     .fill_strided = fill_strided,
     .convert = convert,
+    .reduce = reduce,
 };
 
 typedef struct host_call {

@@ -95,6 +95,11 @@ const ferry_dtype *ferry_dtype_number(ferry_kind kind, size_t itemsize)
     return NULL;
 }
 
+const ferry_dtype *fy_dtype_of_scalar(fy_scalar scalar)
+{
+    return CONSTANT_AT(scalar);
+}
+
 const ferry_dtype *fy_dtype_named(const char *name)
 {
     for (int i = 0; i < FY_SCALAR_COUNT; i++)

@@ -44,6 +44,8 @@ static inline bool fy_dtype_is_time(const ferry_dtype *self)
     return self->kind == FERRY_KIND_DATETIME || self->kind == FERRY_KIND_TIMEDELTA;
 }
 
+const ferry_dtype *fy_dtype_of_scalar(fy_scalar scalar);
+
 /* The constant dtype with that name, or NULL. */
 const ferry_dtype *fy_dtype_named(const char *name);
 

@@ -18,6 +18,15 @@ static ferry_status take_axis(int ndim, int *axis, uint64_t *seen)
     return FERRY_OK;
 }
 
+ferry_status fy_axis_set(int ndim, int count, const int *named, uint64_t *out)
+{
+    FERRY_TRY(fy_check_ndim(count, named, "axes"));
+    *out = count > 0 ? 0 : UINT64_MAX;
+    for (int i = 0; i < count; i++)
+        FERRY_TRY(take_axis(ndim, &(int){named[i]}, out));
+    return FERRY_OK;
+}
+
 ferry_status fy_layout_transpose(fy_axes axes, int count, const int *order, fy_layout *out)
 {
     FERRY_TRY(fy_check_ndim(count, order, "axes"));

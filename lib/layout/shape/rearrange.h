@@ -4,6 +4,9 @@
 
 #include "layout/shape/shape.h"
 
+/* A bit for each of the axes that are named, or all bits if none is. */
+FERRY_CHECKED ferry_status fy_axis_set(int ndim, int count, const int *named, uint64_t *out);
+
 FERRY_CHECKED ferry_status fy_layout_transpose(fy_axes axes, int count, const int *order,
                                                fy_layout *out);
 

@@ -17,13 +17,16 @@ cuda-architectures: compare-cuda-architectures
 	@wanted='$(strip $(CUDA_ARCHITECTURES))' && \
 	{ test -f $@ && test "`cat $@`" = "$$wanted" || echo "$$wanted" >$@; }
 
-# From Ampere on the source is compiled once, as compute_80, and only assembled for each GPU.
+# From Ampere on the source is compiled once, as compute_80, and only assembled for each GPU. An
+# image that uses nothing of Ampere's sets this to 75, which saves that compilation.
+ampere_source = 80
+
 # Nothing is compressed, so loading unpacks nothing and the interpreter can read the PTX.
 %.fatbin: %.cu cuda-architectures
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	targets='-gencode arch=compute_75,code=compute_75' && \
 	for sm in `cat cuda-architectures`; do \
-		case $$sm in [5-7]? | *[a-z]) source=$$sm ;; *) source=80 ;; esac; \
+		case $$sm in [5-7]? | *[a-z]) source=$$sm ;; *) source=$(ampere_source) ;; esac; \
 		targets="$$targets -gencode arch=compute_$$source,code=sm_$$sm"; \
 	done && \
 	$(NVCC) -std=c++17 -fatbin --no-compress --threads 0 $$targets -I$(srcdir)/lib $(NVCCFLAGS) \

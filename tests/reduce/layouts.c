@@ -1,0 +1,94 @@
+/* Every operation and dtype on random layouts, against a naive loop. */
+#include "layout/dtype/dtype.h"
+#include "layout/reduce/strips.h"
+#include "tests/reduce/cases.h"
+
+static void check_through_the_api(const reduce_case *self, bool on_device)
+{
+    const fy_layout *view = &self->view;
+    ferry_array *bytes = ARRAY(ferry_array_wrap, self->bytes, ferry_uint8,
+                               FERRY_SHAPE((int64_t)self->size), NULL, 0);
+    bytes = on_device ? uploaded(bytes) : ARRAY(ferry_array_copy, bytes, 0, NULL);
+    ferry_array *source =
+        ARRAY(ferry_array_from_memory, ferry_array_memory(bytes), (size_t)view->offset,
+              fy_dtype_of_scalar(self->type), view->ndim, view->shape, view->strides, 0, NULL);
+    int axes[FERRY_MAX_NDIM], naxes = 0;
+    for (int i = view->ndim - 1; i >= 0; i--)
+        if (self->reduced >> i & 1)
+            axes[naxes++] = i;
+    ferry_array *result = ARRAY(call_of(self->operation), source, naxes, axes, 0, NULL);
+    char *found = malloc(self->result_bytes);
+    CK_OK(ferry_download(result, found, self->result_bytes, NULL));
+    case_check(self, found);
+    free(found);
+    release_kept();
+}
+
+/* The large cases are cut into slices, and on the host shared among threads. */
+static void check_cases(ferry_reduction operation, bool on_device)
+{
+    const bool interpreted = on_device && test_on_gpu() && !test_on_real_gpu();
+    const int rounds = interpreted ? 2 : on_device && test_on_real_gpu() ? 24 : 6;
+    uint64_t state = test_seed() + 2 * (uint64_t)operation + on_device;
+    for (int round = 0; round < rounds; round++) {
+        for (int type = 0; type < FY_SCALAR_COUNT; type++) {
+            const bool large = !interpreted && round == 0 && (type + operation) % 4 == 0;
+            reduce_case each = random_case(&state, operation, type,
+                                           large       ? 400000
+                                           : round % 2 ? 300
+                                                       : 12000);
+            check_through_the_api(&each, on_device);
+            case_free(&each);
+        }
+    }
+}
+
+TEST_LOOP(host_arrays_of_any_layout_reduce_as_a_naive_loop_does, OPERATIONS)
+{
+    check_cases(FERRY_REDUCE_SUM + _i, false);
+}
+
+TEST_LOOP(device_arrays_of_any_layout_reduce_as_a_naive_loop_does, OPERATIONS)
+{
+    check_cases(FERRY_REDUCE_SUM + _i, true);
+}
+
+enum {
+    WIDTH = 150,
+    ROWS = 6
+};
+
+typedef struct outputs {
+    fy_partial partial;
+    char results[WIDTH * sizeof(fy_item)];
+} outputs;
+
+static outputs run_loops(const fy_recipe *recipe, fy_vector_level level, const char *items)
+{
+    const fy_strip_loops *loops = fy_strip_loops_at(recipe, level);
+    const int64_t size = recipe->form.size;
+    _Alignas(64) char lanes[16 * FY_STRIP_BYTES * FY_PARTIAL_WORDS];
+    outputs out = {fy_partial_start(recipe->form), {0}};
+    loops->add_run(recipe, &out.partial, &(fy_run){items, ROWS * WIDTH, size, 0, 1});
+    fy_lanes_start(recipe->form, lanes, WIDTH);
+    loops->add_rows(recipe, lanes, WIDTH, &(fy_run){items, ROWS, WIDTH * size, 0, 1});
+    loops->finish(recipe, lanes, WIDTH, out.results);
+    return out;
+}
+
+/* The bytes make floats whose sums and products are far from exact, and are never NaN. */
+TEST_LOOP(every_processor_s_loops_give_the_same_bits, OPERATIONS)
+{
+    uint64_t state = test_seed();
+    char items[ROWS * WIDTH * sizeof(fy_item)];
+    for (size_t i = 0; i < sizeof items; i++)
+        items[i] = (char)((test_random(&state) & 0x83) | (i % 2 ? 0x3c : 0x70));
+    for (int type = 0; type < FY_SCALAR_COUNT; type++) {
+        const fy_recipe recipe = fy_recipe_for(FERRY_REDUCE_SUM + _i, type, ROWS);
+        const outputs plain = run_loops(&recipe, FY_NO_VECTORS, items);
+        for (int level = FY_USUAL_VECTORS; level <= FY_WIDEST_VECTORS; level++) {
+            const outputs other = run_loops(&recipe, level, items);
+            ck_assert_mem_eq(&plain, &other, sizeof plain);
+        }
+    }
+}
