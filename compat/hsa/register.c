@@ -1,16 +1,24 @@
-#include <pthread.h>
+#include <search.h>
 
 #include "base/alloc.h"
+#include "base/lock.h"
 #include "compat/hsa/agent.h"
 
 typedef struct registration {
-    struct registration *next;
+    struct registration *earlier; /* of the same array */
     ferry_array *array;
     ferry_array *pinned; /* NULL if the hint could not be taken */
 } registration;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static registration *registrations; /* the latest first */
+static void *registrations; /* a search tree of each array's latest */
+
+static int compare(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const registration *)left)->array;
+    uintptr_t b = (uintptr_t)((const registration *)right)->array;
+    return (a > b) - (a < b);
+}
 
 static ferry_status check_host_array(const ferry_array *array)
 {
@@ -29,6 +37,40 @@ static ferry_array *try_to_pin(const ferry_array *array)
     return pageable && ferry_pinned(array, &pinned) == FERRY_OK ? pinned : NULL;
 }
 
+static bool put_latest(registration *entry)
+{
+    FY_LOCKED(&lock);
+    registration **latest = tsearch(entry, &registrations, compare);
+    if (!latest)
+        return false;
+    entry->earlier = *latest == entry ? NULL : *latest;
+    *latest = entry;
+    return true;
+}
+
+static registration *take_latest(const ferry_array *array)
+{
+    FY_LOCKED(&lock);
+    const registration key = {.array = (ferry_array *)array};
+    registration **latest = tfind(&key, &registrations, compare);
+    registration *entry = latest ? *latest : NULL;
+    if (entry && entry->earlier)
+        *latest = entry->earlier;
+    else if (entry)
+        tdelete(&key, &registrations, compare);
+    return entry;
+}
+
+/* Unpins the array, and frees the entry. */
+static ferry_status undo(registration *entry)
+{
+    ferry_status status = entry->pinned ? ferry_array_unpin(entry->pinned) : FERRY_OK;
+    ferry_release(entry->pinned);
+    ferry_release(entry->array);
+    free(entry);
+    return status;
+}
+
 ferry_status ferry_hsa_register(const ferry_array *array)
 {
     FY_PUBLIC_CALL();
@@ -38,36 +80,16 @@ ferry_status ferry_hsa_register(const ferry_array *array)
         return FERRY_MEMORY_ERROR;
     entry->array = ferry_retain(array);
     entry->pinned = try_to_pin(array);
-
-    pthread_mutex_lock(&lock);
-    entry->next = registrations;
-    registrations = entry;
-    pthread_mutex_unlock(&lock);
-    return FERRY_OK;
-}
-
-static registration *take_latest(const ferry_array *array)
-{
-    pthread_mutex_lock(&lock);
-    registration **link = &registrations;
-    while (*link && (*link)->array != array)
-        link = &(*link)->next;
-    registration *entry = *link;
-    if (entry)
-        *link = entry->next;
-    pthread_mutex_unlock(&lock);
-    return entry;
+    if (put_latest(entry))
+        return FERRY_OK;
+    FERRY_TRY(undo(entry));
+    return FY_FAIL(FERRY_MEMORY_ERROR, "out of host memory for the registration");
 }
 
 ferry_status ferry_hsa_deregister(const ferry_array *array)
 {
     FY_PUBLIC_CALL();
     FERRY_TRY(check_host_array(array));
-    FY_AUTO_FREE registration *entry = take_latest(array);
-    if (!entry)
-        return FY_FAIL(FERRY_VALUE_ERROR, "the array is not registered");
-    ferry_status status = entry->pinned ? ferry_array_unpin(entry->pinned) : FERRY_OK;
-    ferry_release(entry->pinned);
-    ferry_release(entry->array);
-    return status;
+    registration *entry = take_latest(array);
+    return entry ? undo(entry) : FY_FAIL(FERRY_VALUE_ERROR, "the array is not registered");
 }
