@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "compat/hsa/agent.h"
+#include "compat/numba/kernel.h"
 
 enum {
     FORALL_GROUP = 64
@@ -67,8 +68,9 @@ ferry_status ferry_hsa_kernel_call_groups(const ferry_kernel *self, ferry_launch
         config = exact_forall(config);
     if (!config.stream)
         FERRY_TRY(ferry_hsa_implicit_sync());
-    ferry_status status = ferry_kernel_call(self, config, count, args);
-    if (status == FERRY_CUDA_API_ERROR)
+    bool misconfigured = false;
+    ferry_status status = fy_kernel_call(self, &config, count, args, &misconfigured);
+    if (status == FERRY_CUDA_API_ERROR && misconfigured)
         return reclassify(config);
     return status != FERRY_OK || config.stream ? status : ferry_stream_synchronize(NULL);
 }

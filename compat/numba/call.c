@@ -21,6 +21,7 @@ typedef struct call {
     fy_overload *overload;
     fy_instance *instance;
     fy_binding binding;
+    bool *misconfigured; /* may be NULL */
 } call;
 
 static bool try_overload(call *self, fy_overload *overload, fy_stand_in *stand_ins)
@@ -164,13 +165,20 @@ static ferry_status run(call *self)
     FERRY_TRY(fy_instance_get(self->kernel, self->overload, self->config.stream, &self->instance));
     self->config.flags |= self->instance->flags;
     ferry_status status = self->binding.nstand_ins ? launch_with_stand_ins(self) : launch(self);
-    return status == FERRY_OK ? status : fy_explain_launch(self->kernel, self->overload, status);
+    if (status == FERRY_OK)
+        return FERRY_OK;
+    if (self->misconfigured) {
+        FY_QUIETLY();
+        fy_launch unused;
+        *self->misconfigured =
+            fy_launch_configure(self->instance->function, &self->config, &unused) != FERRY_OK;
+    }
+    return fy_explain_launch(self->kernel, self->overload, status);
 }
 
-ferry_status ferry_kernel_call(const ferry_kernel *self, ferry_launch_config config, size_t count,
-                               const ferry_kernel_arg *args)
+ferry_status fy_kernel_call(const ferry_kernel *self, const ferry_launch_config *config,
+                            size_t count, const ferry_kernel_arg *args, bool *misconfigured)
 {
-    FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &fy_kernel_class);
     if (count > 0)
         FY_REQUIRE(args);
@@ -179,7 +187,8 @@ ferry_status ferry_kernel_call(const ferry_kernel *self, ferry_launch_config con
     ferry_arg on_stack[STACK_PARAMETERS];
     call state;
     state.kernel = self;
-    state.config = config;
+    state.config = *config;
+    state.misconfigured = misconfigured;
     state.count = count;
     state.args = args;
     state.parameters = on_stack;
@@ -189,4 +198,11 @@ ferry_status ferry_kernel_call(const ferry_kernel *self, ferry_launch_config con
     FY_AUTO_FREE ferry_arg *on_heap = fy_calloc((size_t)self->most_slots, sizeof *on_heap);
     state.parameters = on_heap;
     return on_heap ? run(&state) : FERRY_MEMORY_ERROR;
+}
+
+ferry_status ferry_kernel_call(const ferry_kernel *self, ferry_launch_config config, size_t count,
+                               const ferry_kernel_arg *args)
+{
+    FY_PUBLIC_CALL();
+    return fy_kernel_call(self, &config, count, args, NULL);
 }

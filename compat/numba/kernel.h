@@ -96,6 +96,12 @@ FERRY_CHECKED ferry_status fy_instance_get(const ferry_kernel *kernel, fy_overlo
 
 void fy_instances_free(fy_instance *first);
 
+/* ferry_kernel_call(). After a failure `*misconfigured`, unless it is NULL, tells a grid or a block
+ * that was refused from any other cause, such as a fault of the kernel. */
+FERRY_CHECKED ferry_status fy_kernel_call(const ferry_kernel *self,
+                                          const ferry_launch_config *config, size_t count,
+                                          const ferry_kernel_arg *args, bool *misconfigured);
+
 /* Launches a debug kernel, waits for it, and reports what it raised. */
 FERRY_CHECKED ferry_status fy_launch_debug(const ferry_kernel *kernel, const fy_overload *overload,
                                            fy_instance *instance, ferry_launch_config config,

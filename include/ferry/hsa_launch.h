@@ -21,7 +21,7 @@ extern "C" {
  * Exactly that many work-items run, and groups are whole: HsaKernelLaunchError unless the group
  * divides the grid. A forall takes the largest group that does, up to `block.x` or else 64.
  * HsaDriverError for a group or grid beyond the agent's limits, and HsaKernelLaunchError for one
- * beyond the kernel's, whose registers may not suffice.
+ * beyond the kernel's, whose registers may not suffice. A fault in the kernel is a CudaAPIError.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_hsa_kernel_call(const ferry_kernel *self,
                                                            ferry_launch_config config, size_t count,

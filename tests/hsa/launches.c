@@ -30,6 +30,16 @@ TEST(host_arrays_are_uploaded_and_written_back)
     expect_range(ferry_array_data(values), 0, COUNT);
 }
 
+TEST_ALONE_LOOP(an_overrun_has_one_class_of_error_wherever_the_array_is, 2)
+{
+    test_use_cpu_devices(1);
+    FERRY_AUTO ferry_kernel *add_one = load("add_one");
+    FERRY_AUTO ferry_array *host = host_range(0, COUNT);
+    FERRY_AUTO ferry_array *array = _i ? on_device(host) : ferry_retain(host);
+    CK_FAILS(FERRY_HSA_CALL(add_one, FERRY_GRID(2 * COUNT, 64), array, array), FERRY_CUDA_API_ERROR,
+             "add_one");
+}
+
 TEST(device_arrays_stay_on_the_device)
 {
     FERRY_AUTO ferry_kernel *add_one = load("add_one");
