@@ -187,6 +187,23 @@ TEST(an_operand_of_the_wrong_kind_is_a_type_error)
     CK_FAILS(ferry_device_to_device(device, pinned, 8, NULL), FERRY_TYPE_ERROR, "src is unmapped");
 }
 
+TEST_LOOP(a_device_address_is_refused_as_the_host_side_at_every_size, 3)
+{
+    const size_t size = (size_t[]){8, 32 * FY_KIB, FY_MIB}[_i];
+    FERRY_AUTO ferry_memory *device = device_memory(size);
+    FERRY_AUTO ferry_memory *other = device_memory(size);
+    void *address = ferry_device_pointer(other);
+    CK_FAILS(ferry_device_to_host(address, device, size, NULL), FERRY_TYPE_ERROR, "device memory");
+    CK_FAILS(ferry_host_to_device(device, address, size, NULL), FERRY_TYPE_ERROR, "device memory");
+
+    FERRY_AUTO ferry_array *array = NULL;
+    FERRY_AUTO ferry_array *strided = NULL;
+    CK_OK(ferry_device_zeros(FERRY_SHAPE(4), ferry_uint8, NULL, &array));
+    CK_OK(ferry_array_wrap(address, ferry_uint8, FERRY_SHAPE(4), (int64_t[]){2}, 0, &strided));
+    CK_FAILS(ferry_copy_to_host(array, strided, NULL), FERRY_TYPE_ERROR, "device memory");
+    CK_FAILS(ferry_copy_to_device(array, strided, NULL), FERRY_TYPE_ERROR, "device memory");
+}
+
 TEST(a_read_only_pin_is_a_source_and_never_a_destination)
 {
     const size_t size = 4096;

@@ -23,15 +23,12 @@ enum {
 static atomic_int callers;
 static atomic_bool has_been_crowded;
 
-static ferry_status is_pinned_by_others(const fy_work *work, const char *host, size_t size,
-                                        bool *out)
+/* Staging would crash on an address in device memory, so that is refused. */
+static ferry_status locate_host(const fy_work *work, const char *host, fy_whereabouts *out)
 {
-    fy_whereabouts where;
-    FERRY_TRY(work->context->backend->locate(work->context->native, host, &where));
-    if (where.kind == FERRY_MEMORY_DEVICE)
+    FERRY_TRY(work->context->backend->locate(work->context->native, host, out));
+    if (out->kind == FERRY_MEMORY_DEVICE)
         return FY_FAIL(FERRY_TYPE_ERROR, "the host address %p is in device memory", (void *)host);
-    *out = where.kind != FERRY_MEMORY_PAGEABLE &&
-           fy_range_fits((uintptr_t)host - where.start, size, where.size);
     return FERRY_OK;
 }
 
@@ -42,25 +39,24 @@ typedef enum carrier {
 } carrier;
 
 static ferry_status choose_carrier(const fy_work *work, bool upload, char *host, size_t size,
-                                   carrier *out)
+                                   const fy_whereabouts *where, carrier *out)
 {
     const bool quick = fy_driver_is_as_quick(upload, host, size);
     if (quick && upload && size <= FY_WAKING_BYTES) {
         *out = DRIVER;
         return size <= INLINE_BYTES ? FERRY_OK : fy_work_wait(work);
     }
-    bool pinned = false;
-    if (size > INLINE_BYTES)
-        FERRY_TRY(is_pinned_by_others(work, host, size, &pinned));
-    if (pinned)
+    bool pinned_by_others = where->kind != FERRY_MEMORY_PAGEABLE &&
+                            fy_range_fits((uintptr_t)host - where->start, size, where->size);
+    if (pinned_by_others && size > INLINE_BYTES)
         *out = DRIVER;
     else if (quick && !atomic_load(&has_been_crowded))
         *out = DRIVER_ON_RING;
     return FERRY_OK;
 }
 
-/* The driver refuses a range that other code has partly pinned. Asking first would cost every small
- * upload more than the rare refusal does, so a failure here only sends the move to staging. */
+/* The driver refuses a range that other code has partly pinned, which is hard to tell beforehand.
+ * So a failure here only sends the move to staging. */
 static bool driver_takes(const fy_move *move, const fy_work *work)
 {
     FY_QUIETLY();
@@ -91,10 +87,11 @@ static ferry_status carry(const fy_move *move, const fy_work *work)
     const fy_location *near = upload ? &move->src : &move->dst,
                       *far = upload ? &move->dst : &move->src;
     carrier chosen = STAGING;
-    if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory) {
-        char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
-        FERRY_TRY(choose_carrier(work, upload, host, (size_t)plan->run, &chosen));
-    }
+    char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
+    fy_whereabouts where;
+    FERRY_TRY(locate_host(work, host, &where));
+    if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory)
+        FERRY_TRY(choose_carrier(work, upload, host, (size_t)plan->run, &where, &chosen));
     if (chosen == DRIVER && driver_takes(move, work)) {
         fy_resource *resource = fy_location_resource(far);
         return fy_finish_work(work, &resource, 1, true, FERRY_OK);
