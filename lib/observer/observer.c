@@ -128,7 +128,7 @@ static ferry_status gather(const fy_wire_request *request, const fy_ptx_region *
         int64_t together = array->strides[last] == array->itemsize ? run : 1;
         size_t size = (size_t)(together * array->itemsize);
         for (int64_t i = 0; i < run; i += together, out += size) {
-            if (!fy_range_fits(offset, size, region->size))
+            if (!region->bytes || !fy_range_fits(offset, size, region->size))
                 return FY_FAIL(FERRY_VALUE_ERROR, "ferry compare read outside an allocation");
             memcpy(out, region->bytes + offset, size);
             offset += (uint64_t)array->strides[last];
