@@ -93,3 +93,4 @@ include tests/tools/local.mk
 include tests/compare/local.mk
 include tests/examples/local.mk
 include tests/package/local.mk
+include tests/released/local.mk
