@@ -87,6 +87,9 @@ void report_open(const char *json_path, const char *command);
 void report_note(const char *name, const char *text);
 void report_close(void);
 
+/* The heading under which the manual shows the rows that follow. */
+void report_topic(const char *title);
+
 row row_start(const char *id, size_t bytes, const char *title, ...)
     __attribute__((format(printf, 3, 4)));
 void row_enter(row *self, const char *name, timing time);

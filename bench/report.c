@@ -14,6 +14,7 @@ static FILE *json;
 static bool rows_begun;
 static int targets_set[COUNT(level_names)], targets_met[COUNT(level_names)];
 static double started;
+static const char *topic = "";
 
 static void save_text(const char *name, const char *text)
 {
@@ -30,6 +31,11 @@ void report_note(const char *name, const char *text)
     printf("%-10s %s\n", name, text);
     if (json)
         save_text(name, text);
+}
+
+void report_topic(const char *title)
+{
+    topic = title;
 }
 
 static void note_processor(void)
@@ -170,6 +176,7 @@ void row_save(const row *self)
     rows_begun = true;
     save_text("id", self->id);
     save_text("title", self->title);
+    save_text("topic", topic);
     fprintf(json, "\"bytes\": %zu, \"microseconds\": {", self->bytes);
     for (int i = 0; i < self->entry_count; i++) {
         timing time = self->entries[i].time;

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-LIMITS = ("raw", "pinned", "copy", "kernel", "transfer")
+PEERS = ("Numba", "CuPy", "PyTorch", "NumPy", "PoCL", "simulator")
 
 Row = dict[str, Any]
 
@@ -35,36 +35,61 @@ def time_cell(row: Row, name: str) -> str:
     return figure(time["median"]) + (f" ±{spread:.0%}" if name == "ferry" else "")
 
 
-def target_cell(row: Row, level: str) -> str:
-    texts = []
-    for target in row["targets"]:
-        if target["level"] == level:
-            sign = "≤" if target["at_most"] else "≥"
-            text = f"{figure(target['value'])} {target['what']} ({sign} {target['bound']:g})"
-            texts.append(text if target["holds"] else f"**missed:** {text}")
-    return "<br>".join(texts)
+def ratios(row: Row) -> str:
+    """What the row measures its targets by. The targets themselves are the benchmark's concern."""
+    texts = (f"{figure(target['value'])} {target['what']}" for target in row["targets"])
+    return "<br>".join(dict.fromkeys(text for text in texts if "MiB held" not in text))
 
 
-def table(rows: list[Row]) -> list[str]:
-    names = list(dict.fromkeys(name for row in rows for name in row["microseconds"]))
-    columns = [name for name in names if name not in LIMITS]
-    lines = [["Workload", *columns, "Limits", "Must", "Goal"]]
-    for row in rows:
-        limits = [f"{time_cell(row, n)} {n}" for n in LIMITS if n in row["microseconds"]]
-        times = [time_cell(row, name) for name in columns]
-        targets = [target_cell(row, level) for level in ("Must", "Goal")]
-        lines.append([row["title"], *times, "<br>".join(limits), *targets])
+def markdown(lines: list[list[str]]) -> list[str]:
+    """A table, without its empty columns."""
     used = [column for column in zip(*lines, strict=True) if any(column[1:])]
     text = ["| " + " | ".join(line) + " |" for line in zip(*used, strict=True)]
-    return [text[0], "|---" * len(used) + "|", *text[1:]]
+    return [text[0], "|---" * len(used) + "|", *text[1:], ""]
+
+
+def time_table(rows: list[Row]) -> list[str]:
+    columns = ["ferry", *PEERS]
+    lines = [["Workload", *columns, "For comparison", "ferry's result"]]
+    for row in rows:
+        others = [f"{time_cell(row, n)} {n}" for n in row["microseconds"] if n not in columns]
+        times = [time_cell(row, name) for name in columns]
+        lines.append([row["title"], *times, "<br>".join(others), ratios(row)])
+    return markdown(lines)
+
+
+def memory_table(rows: list[Row]) -> list[str]:
+    names = list(dict.fromkeys(name for row in rows for name in row["mib"]))
+    lines = [["The most MiB taken from the card", *names]]
+    for row in rows:
+        held = [f"{row['mib'][name]:,.0f}" if name in row["mib"] else "" for name in names]
+        lines.append([row["title"], *held])
+    return markdown(lines) if names else []
+
+
+def losses(rows: list[Row]) -> list[str]:
+    """The rows in which a peer is more than 2% faster."""
+    lines = [["Workload", "ferry", "Faster peer"]]
+    for row in rows:
+        times = {name: time["median"] for name, time in row["microseconds"].items() if time}
+        best = min((name for name in times if name in PEERS), key=times.__getitem__, default=None)
+        if best and times.get("ferry", 0) > 1.02 * times[best]:
+            lines.append([row["title"], figure(times["ferry"]), f"{figure(times[best])} {best}"])
+    return ["### Where a peer wins", "", *markdown(lines)] if lines[1:] else []
 
 
 def section(run: dict[str, Any]) -> str:
     machine = f"{run['device']}; {run['host']}" if run["backend"] == "cuda" else run["host"]
-    summary = f"One run of `{run['command']}`, which took {run['seconds']} s, on {machine}."
-    peers = f"Peers: {run.get('peers', 'none')}. Times are in microseconds."
+    text = [
+        f"One run of `{run['command']}` with ferry {run['ferry']}, on {machine}.",
+        f"Peers: {run.get('peers', 'none')}. Times are in microseconds.",
+        "",
+    ]
     rows = [row for row in run["rows"] if "/" not in row["id"]]
-    return "\n".join([summary, peers, "", *table(rows)])
+    for topic in dict.fromkeys(row["topic"] for row in rows):
+        members = [row for row in rows if row["topic"] == topic]
+        text += [f"### {topic}", "", *memory_table(members), *time_table(members)]
+    return "\n".join(text + losses(rows))
 
 
 class Chart:
@@ -143,7 +168,7 @@ def main() -> None:
     page = DOCS / "performance.md"
     marked = re.compile(rf"(<!-- {run['backend']} -->\n).*?(<!-- end -->)", re.DOTALL)
     text, count = marked.subn(
-        lambda match: f"{match[1]}{section(run)}\n\n{match[2]}", page.read_text(encoding="utf-8")
+        lambda match: f"{match[1]}{section(run)}\n{match[2]}", page.read_text(encoding="utf-8")
     )
     if count != 1:
         sys.exit(f"{page} has no section for the {run['backend']} back end")
