@@ -1,9 +1,9 @@
 /* Devices and contexts. */
 #include <stdio.h>
 
+#include "compat/cuda/graph.h"
+#include "compat/cuda/unlisted.h"
 #include "tests/standin/controls.h"
-#include "tests/standin/graph.h"
-#include "tests/standin/unlisted.h"
 
 static struct CUctx_st primaries[MAX_DEVICES];
 static _Thread_local CUcontext stack[64];

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "compat/cuda/graph.h"
 #include "tests/standin/controls.h"
-#include "tests/standin/graph.h"
 
 driver_state driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
 _Thread_local bool in_callback;

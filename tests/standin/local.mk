@@ -1,4 +1,5 @@
 EXTRA_DIST += tests/standin/.clang-tidy
+EXTRA_DIST += compat/cuda/.clang-tidy
 EXTRA_DIST += tests/standin/exports.map
 .PHONY: check-standin
 support_sources += tests/standin/controls.h
@@ -11,25 +12,25 @@ if BUILD_SHARED
 # a private copy.
 check_LTLIBRARIES += tests/standin/libcuda.la
 tests_standin_libcuda_la_SOURCES =
-tests_standin_libcuda_la_SOURCES += tests/standin/capture.c
-tests_standin_libcuda_la_SOURCES += tests/standin/copy.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/capture.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/copy.c
 tests_standin_libcuda_la_SOURCES += tests/standin/device.c
 tests_standin_libcuda_la_SOURCES += tests/standin/driver.c
-tests_standin_libcuda_la_SOURCES += tests/standin/graph.c
-tests_standin_libcuda_la_SOURCES += tests/standin/graph.h
-tests_standin_libcuda_la_SOURCES += tests/standin/launch.c
-tests_standin_libcuda_la_SOURCES += tests/standin/memory.c
-tests_standin_libcuda_la_SOURCES += tests/standin/module.c
-tests_standin_libcuda_la_SOURCES += tests/standin/module.h
-tests_standin_libcuda_la_SOURCES += tests/standin/pool.c
-tests_standin_libcuda_la_SOURCES += tests/standin/regions.c
-tests_standin_libcuda_la_SOURCES += tests/standin/regions.h
-tests_standin_libcuda_la_SOURCES += tests/standin/schedule.c
-tests_standin_libcuda_la_SOURCES += tests/standin/schedule.h
-tests_standin_libcuda_la_SOURCES += tests/standin/standin.h
-tests_standin_libcuda_la_SOURCES += tests/standin/stream.c
-tests_standin_libcuda_la_SOURCES += tests/standin/symbols.c
-tests_standin_libcuda_la_SOURCES += tests/standin/unlisted.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/graph.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/graph.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/launch.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/memory.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/module.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/module.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/pool.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/regions.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/regions.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/schedule.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/schedule.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/driver.h
+tests_standin_libcuda_la_SOURCES += compat/cuda/stream.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/symbols.c
+tests_standin_libcuda_la_SOURCES += compat/cuda/unlisted.h
 tests_standin_libcuda_la_LIBADD = lib/libinternal.la
 tests_standin_libcuda_la_LIBTOOLFLAGS = --tag=disable-static
 tests_standin_libcuda_la_LDFLAGS = -rpath /nowhere -version-info 1:0:0 \

@@ -2,7 +2,7 @@
 #ifndef STANDIN_MODULE_H
 #define STANDIN_MODULE_H
 
-#include "tests/standin/standin.h"
+#include "compat/cuda/driver.h"
 
 struct CUmod_st {
     CUcontext context;

@@ -1,13 +1,13 @@
 /* Loading and linking. Of a fatbin only uncompressed PTX is of use, and machine code is of none. */
-#include "tests/standin/module.h"
+#include "compat/cuda/module.h"
 
 #include <elf.h>
 #include <stdio.h>
 
 #include "base/error.h"
-#include "tests/standin/regions.h"
-#include "tests/standin/schedule.h"
-#include "tests/standin/unlisted.h"
+#include "compat/cuda/regions.h"
+#include "compat/cuda/schedule.h"
+#include "compat/cuda/unlisted.h"
 
 #define LINKED_MAGIC "\x01stand-in link"
 

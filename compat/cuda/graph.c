@@ -1,5 +1,5 @@
 /* Graphs. A replay runs the nodes one at a time, in the order of the list. */
-#include "tests/standin/graph.h"
+#include "compat/cuda/graph.h"
 
 CUgraph graph_new(void)
 {

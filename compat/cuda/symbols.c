@@ -2,8 +2,8 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "tests/standin/standin.h"
-#include "tests/standin/unlisted.h"
+#include "compat/cuda/driver.h"
+#include "compat/cuda/unlisted.h"
 
 /* The form that the stand-in has is the one from version `first`, until `replaced`. */
 #define UNTIL(name, first, replaced)                       \

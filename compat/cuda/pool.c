@@ -1,7 +1,7 @@
 /* Stream-ordered pools. An allocation can be used only once its stream has reached it, and until
  * its stream has reached its release. */
-#include "tests/standin/regions.h"
-#include "tests/standin/schedule.h"
+#include "compat/cuda/regions.h"
+#include "compat/cuda/schedule.h"
 
 #define STEP (32 * FY_MIB) /* in which a pool grows and shrinks, as an H100's does */
 

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tests/standin/regions.h"
-#include "tests/standin/schedule.h"
+#include "compat/cuda/regions.h"
+#include "compat/cuda/schedule.h"
 
 typedef struct ipc_key {
     pid_t process;

@@ -1,8 +1,8 @@
-#include "tests/standin/schedule.h"
+#include "compat/cuda/schedule.h"
 
 #include <time.h>
 
-#include "tests/standin/graph.h"
+#include "compat/cuda/graph.h"
 
 enum {
     DEVICE_THREADS = 3 /* so that a kernel that waits for the host holds no other stream back */

@@ -1,5 +1,5 @@
 /* Streams, host functions and events. */
-#include "tests/standin/graph.h"
+#include "compat/cuda/graph.h"
 
 enum {
     EVENT_MAGIC = 0x45564e54

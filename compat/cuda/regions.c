@@ -1,4 +1,4 @@
-#include "tests/standin/regions.h"
+#include "compat/cuda/regions.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

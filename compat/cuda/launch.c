@@ -1,9 +1,9 @@
 /* Functions and launches. */
 #include <stdio.h>
 
-#include "tests/standin/graph.h"
-#include "tests/standin/module.h"
-#include "tests/standin/unlisted.h"
+#include "compat/cuda/graph.h"
+#include "compat/cuda/module.h"
+#include "compat/cuda/unlisted.h"
 
 typedef struct queued_launch {
     CUfunction function;

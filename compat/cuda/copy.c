@@ -1,6 +1,6 @@
 /* Copies and fills. Their memory is checked when they are queued, and again when they run. */
-#include "tests/standin/graph.h"
-#include "tests/standin/regions.h"
+#include "compat/cuda/graph.h"
+#include "compat/cuda/regions.h"
 
 typedef struct operand {
     CUdeviceptr address;

@@ -1,5 +1,5 @@
 /* The rules of capture are those that an H100 showed, with driver 580. */
-#include "tests/standin/graph.h"
+#include "compat/cuda/graph.h"
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 static int captures;

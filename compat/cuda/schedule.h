@@ -5,7 +5,7 @@
 #ifndef STANDIN_SCHEDULE_H
 #define STANDIN_SCHEDULE_H
 
-#include "tests/standin/standin.h"
+#include "compat/cuda/driver.h"
 
 typedef struct task task;
 

@@ -2,7 +2,7 @@
 #ifndef STANDIN_GRAPH_H
 #define STANDIN_GRAPH_H
 
-#include "tests/standin/schedule.h"
+#include "compat/cuda/schedule.h"
 
 /* A graph and its executable form are one object here. */
 struct CUgraph_st {

@@ -2,7 +2,7 @@
 #ifndef STANDIN_REGIONS_H
 #define STANDIN_REGIONS_H
 
-#include "tests/standin/standin.h"
+#include "compat/cuda/driver.h"
 
 typedef enum region_kind {
     ALLOCATED,
