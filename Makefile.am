@@ -62,6 +62,7 @@ include lib/array/local.mk
 include compat/numba/local.mk
 include compat/hsa/local.mk
 include compat/dlpack/local.mk
+include compat/cuda/local.mk
 include tools/local.mk
 include tools/compare/local.mk
 include tools/export/local.mk

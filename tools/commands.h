@@ -7,6 +7,7 @@ enum {
 };
 
 int command_compare(int argc, char **argv);
+int command_exec(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_run(int argc, char **argv);
 

@@ -19,6 +19,7 @@ static const command commands[] = {
     {"info", command_info, "list the devices, and say which back end is in use and why"},
     {"run", command_run, "launch a kernel on .npy files, and save the arrays that result"},
     {"compare", command_compare, "run a program and its port, and compare them launch by launch"},
+    {"exec", command_exec, "run a CUDA program, such as Python with Numba, on the CPU"},
     {"version", command_version, "print the library's version"},
     {"help", command_help, "print this list"},
     {NULL, NULL, NULL},

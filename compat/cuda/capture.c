@@ -63,6 +63,7 @@ CUresult stream_find_uncaptured(CUstream handle, CUstream *out)
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
+    REQUIRE(mode);
     CUstreamCaptureMode before = thread_mode;
     thread_mode = *mode;
     *mode = before;
@@ -72,10 +73,9 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *out)
 {
     ENTER(SWITCHING);
-    bool is_default = (uintptr_t)handle <= (uintptr_t)CU_STREAM_PER_THREAD;
-    if (is_default && !current_context())
-        return CUDA_ERROR_INVALID_CONTEXT;
-    CUstream stream = stream_look_up(handle);
+    REQUIRE(out);
+    CUstream stream = NULL;
+    TRY(stream_look_up(handle, &stream));
     if (stream == stream->context->legacy && next_capturing(streams, stream->context, true))
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     *out = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -93,6 +93,7 @@ CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
     if (stream == stream->context->legacy || stream->capture)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     stream->capture = graph_new();
+    REQUIRE_MEMORY(stream->capture);
     stream->capture->mode = mode;
     stream->capture->thread = pthread_self();
     captures++;
@@ -102,7 +103,9 @@ CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *out)
 {
     ENTER(IN_CONTEXT);
-    CUstream stream = stream_look_up(handle);
+    REQUIRE(out);
+    CUstream stream = NULL;
+    TRY(stream_look_up(handle, &stream));
     *out = stream->capture;
     if (!*out)
         return CUDA_ERROR_ILLEGAL_STATE;

@@ -3,7 +3,9 @@
 
 CUgraph graph_new(void)
 {
-    CUgraph self = allocate(sizeof *self);
+    CUgraph self = handle_new(GRAPH, sizeof *self);
+    if (!self)
+        return NULL;
     self->references = 1;
     driver.live_objects++;
     return self;
@@ -13,7 +15,7 @@ static void free_nodes(task *node)
 {
     for (task *next; node; node = next) {
         next = node->next;
-        free(node->payload);
+        free(node->work.payload);
         free(node);
     }
 }
@@ -22,51 +24,75 @@ void graph_release(CUgraph self)
 {
     if (--self->references > 0)
         return;
+    handle_forget(self);
     while (self->runs > 0)
-        (void)drain(current_context());
+        drain(self->context);
     free_nodes(self->first);
     free_nodes(self->replaced);
     free(self);
     driver.live_objects--;
 }
 
-task *graph_add(CUgraph self, task_body *body, void *payload)
+/* Puts a new node where `link` points. */
+static CUresult insert(task **link, work todo)
 {
-    task *node = allocate(sizeof *node);
-    *node = (task){.body = body, .payload = payload};
-    *(self->last ? &self->last->next : &self->first) = node;
-    return self->last = node;
-}
-
-task *graph_add_node(CUgraph self, const CUgraphNode *after, size_t count, task_body *body,
-                     void *payload, CUgraphNode *out)
-{
-    task **link = &self->first;
-    if (count == 1) {
-        link = &task_of(after[0])->next;
-    } else {
-        for (size_t passed = 0; passed < count; link = &(*link)->next) {
-            if (!*link)
-                misuse("a node depends on one twice, or on one of another graph");
-            size_t i = 0;
-            while (i < count && task_of(after[i]) != *link)
-                i++;
-            passed += i < count;
-        }
+    task *node = malloc(sizeof *node);
+    if (!node) {
+        free(todo.payload);
+        return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    task *node = allocate(sizeof *node);
-    *node = (task){.body = body, .payload = payload, .next = *link};
-    *out = (CUgraphNode)node;
-    return *link = node;
+    *node = (task){.work = todo, .next = *link};
+    *link = node;
+    return CUDA_SUCCESS;
 }
 
-void graph_replace_payload(CUgraphExec executable, CUgraphNode node, void *payload)
+CUresult graph_add(CUgraph self, work todo)
+{
+    task **link = self->last ? &self->last->next : &self->first;
+    TRY(insert(link, todo));
+    self->last = *link;
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_place(CUgraph self, const CUgraphNode *after, size_t count, task ***out)
+{
+    REQUIRE_HANDLE(self, GRAPH);
+    REQUIRE(count == 0 || (after && after[0]));
+    task **link = count == 1 ? &task_of(after[0])->next : &self->first;
+    for (size_t passed = count == 1; passed < count; link = &(*link)->next) {
+        if (!*link)
+            return misuse(CUDA_ERROR_INVALID_VALUE,
+                          "a node depends on one twice, or on one of another graph");
+        size_t i = 0;
+        while (i < count && task_of(after[i]) != *link)
+            i++;
+        passed += i < count;
+    }
+    *out = link;
+    return CUDA_SUCCESS;
+}
+
+CUresult graph_add_node(CUgraph self, const CUgraphNode *after, size_t count, work todo,
+                        CUgraphNode *out)
+{
+    task **link = NULL;
+    CUresult result = out ? find_place(self, after, count, &link) : CUDA_ERROR_INVALID_VALUE;
+    if (result != CUDA_SUCCESS) {
+        free(todo.payload);
+        return result;
+    }
+    TRY(insert(link, todo));
+    *out = (CUgraphNode)*link;
+    return CUDA_SUCCESS;
+}
+
+CUresult graph_replace_payload(CUgraphExec executable, CUgraphNode node, void *payload)
 {
     CUgraph self = (CUgraph)executable;
-    task *old = allocate(sizeof *old);
-    *old = (task){.payload = task_of(node)->payload, .next = self->replaced};
-    self->replaced = old;
-    task_of(node)->payload = payload;
+    TRY(insert(&self->replaced, (work){.payload = payload}));
+    self->replaced->work.payload = task_of(node)->work.payload;
+    task_of(node)->work.payload = payload;
+    return CUDA_SUCCESS;
 }
 
 static CUresult run_host_node(void *payload, CUresult fault)
@@ -77,52 +103,74 @@ static CUresult run_host_node(void *payload, CUresult fault)
     return fault;
 }
 
+static CUresult describe_call(CUDA_HOST_NODE_PARAMS parameters, work *out)
+{
+    REQUIRE(parameters.fn);
+    CUDA_HOST_NODE_PARAMS *call = malloc(sizeof *call);
+    REQUIRE_MEMORY(call);
+    *call = parameters;
+    *out = (work){.body = run_host_node, .payload = call, .on_host = true};
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphAddHostNode(CUgraphNode *out, CUgraph self, const CUgraphNode *after, size_t count,
                             const CUDA_HOST_NODE_PARAMS *parameters)
 {
     ENTER(IN_CONTEXT);
-    CUDA_HOST_NODE_PARAMS *call = allocate(sizeof *call);
-    *call = *parameters;
-    graph_add_node(self, after, count, run_host_node, call, out)->on_host = true;
-    return CUDA_SUCCESS;
+    REQUIRE(parameters);
+    work call;
+    TRY(describe_call(*parameters, &call));
+    return graph_add_node(self, after, count, call, out);
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *argument)
+{
+    ENTER(IN_CONTEXT);
+    CUstream stream = NULL;
+    work call;
+    TRY(stream_find(handle, &stream));
+    TRY(describe_call((CUDA_HOST_NODE_PARAMS){function, argument}, &call));
+    return task_queue(stream, call, NULL);
 }
 
 CUresult cuGraphCreate(CUgraph *out, unsigned flags)
 {
     ENTER(IN_CONTEXT);
-    if (flags != 0)
-        return CUDA_ERROR_INVALID_VALUE;
+    REQUIRE(out && flags == 0);
     *out = graph_new();
+    REQUIRE_MEMORY(*out);
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags)
 {
     ENTER(IN_CONTEXT);
-    if (flags != 0)
-        return CUDA_ERROR_INVALID_VALUE;
+    REQUIRE(out && flags == 0);
+    REQUIRE_HANDLE(graph, GRAPH);
     graph->references++;
     *out = (CUgraphExec)graph;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphDestroy(CUgraph self)
+CUresult cuGraphDestroy(CUgraph graph)
 {
     ENTER(RELEASING);
-    graph_release(self);
+    REQUIRE_HANDLE(graph, GRAPH);
+    graph_release(graph);
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec self)
+CUresult cuGraphExecDestroy(CUgraphExec executable)
 {
     ENTER(RELEASING);
-    graph_release((CUgraph)self);
+    REQUIRE_HANDLE(executable, GRAPH);
+    graph_release((CUgraph)executable);
     return CUDA_SUCCESS;
 }
 
 static CUresult run_node(void *payload, CUresult fault)
 {
-    const task *node = payload;
+    const work *node = payload;
     fault = node->body(node->payload, fault);
     if (node->counter)
         --*node->counter;
@@ -132,17 +180,19 @@ static CUresult run_node(void *payload, CUresult fault)
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
 {
     ENTER(IN_CONTEXT);
+    wait_for_room(current_context());
+    REQUIRE_HANDLE(executable, GRAPH);
     CUgraph self = (CUgraph)executable;
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
+    self->context = stream->context;
     for (task *node = self->first; node; node = node->next) {
-        task *payload = allocate(sizeof *payload);
-        *payload = *node;
-        if (node->counter)
-            ++*node->counter;
-        task *run = task_queue(stream, run_node, payload, NULL);
-        run->on_host = node->on_host;
-        task_count(run, &self->runs);
+        work *payload = malloc(sizeof *payload);
+        REQUIRE_MEMORY(payload);
+        *payload = node->work;
+        TRY(task_queue(stream, (work){run_node, payload, &self->runs, node->work.on_host}, NULL));
+        if (node->work.counter)
+            ++*node->work.counter;
     }
     return CUDA_SUCCESS;
 }

@@ -13,9 +13,7 @@ static _Atomic size_t in_use[MAX_DEVICES];
 static void *map(size_t size, int protection)
 {
     void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED)
-        misuse("the host has no address space left");
-    return pages;
+    return pages == MAP_FAILED ? NULL : pages;
 }
 
 static bool has_second_entry(const region *self)
@@ -23,22 +21,37 @@ static bool has_second_entry(const region *self)
     return is_host_visible(self) && self->address != (uintptr_t)self->bytes;
 }
 
-static void enter(uintptr_t start, region *entry)
+static bool enter(const region *self)
 {
-    if (fy_intervals_add(&table, (fy_interval){start, entry->size, entry}) != FERRY_OK)
-        misuse("the host has no memory left");
+    region *entry = malloc(sizeof *entry);
+    if (!entry)
+        return false;
+    *entry = *self;
+    pthread_mutex_lock(&lock);
+    bool entered =
+        fy_intervals_add(&table, (fy_interval){self->address, self->size, entry}) == FERRY_OK;
+    if (entered && has_second_entry(self) &&
+        fy_intervals_add(&table, (fy_interval){(uintptr_t)self->bytes, self->size, entry}) !=
+            FERRY_OK) {
+        fy_intervals_remove(&table, self->address);
+        entered = false;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!entered)
+        free(entry);
+    return entered;
 }
 
 CUresult region_open(region *self, bool two_addresses)
 {
-    if (self->size == 0)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (self->size > DEVICE_MEMORY - (self->kind == ALLOCATED ? in_use[self->device] : 0))
+    REQUIRE(self->size > 0);
+    if (self->size > driver.memory - (self->kind == ALLOCATED ? in_use[self->device] : 0))
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!self->bytes) {
         self->bytes = map(self->size, PROT_READ | PROT_WRITE);
+        REQUIRE_MEMORY(self->bytes);
         if (self->kind != GLOBAL)
-            memset(self->bytes, 0xcd, FY_MIN(self->size, 64 * FY_KIB));
+            memset(self->bytes, driver.poison, FY_MIN(self->size, driver.poisoned));
     }
     /* The byte more keeps the end of one region from being the start of the next. */
     self->address = (uintptr_t)(two_addresses ? map(self->size + 1, PROT_NONE) : self->bytes);
@@ -46,35 +59,31 @@ CUresult region_open(region *self, bool two_addresses)
         in_use[self->device] += self->size;
     driver.live_objects++;
     self->usable = self->kind != POOLED;
-
-    region *entry = allocate(sizeof *entry);
-    *entry = *self;
-    pthread_mutex_lock(&lock);
-    enter(self->address, entry);
-    if (has_second_entry(self))
-        enter((uintptr_t)self->bytes, entry);
-    pthread_mutex_unlock(&lock);
-    return CUDA_SUCCESS;
+    if (self->address && enter(self))
+        return CUDA_SUCCESS;
+    region_close(self);
+    return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-region region_withdraw(CUdeviceptr address)
+bool region_withdraw(CUdeviceptr address, region *out)
 {
     pthread_mutex_lock(&lock);
     const fy_interval *found = fy_intervals_find(&table, address, 1);
-    if (!found || found->start != address)
-        misuse("memory was given back that does not start there");
-    region self = *(region *)found->value;
-    free(found->value);
-    fy_intervals_remove(&table, self.address);
-    if (has_second_entry(&self))
-        fy_intervals_remove(&table, (uintptr_t)self.bytes);
+    bool starts_there = found && found->start == address;
+    if (starts_there) {
+        *out = *(region *)found->value;
+        free(found->value);
+        fy_intervals_remove(&table, out->address);
+        if (has_second_entry(out))
+            fy_intervals_remove(&table, (uintptr_t)out->bytes);
+    }
     pthread_mutex_unlock(&lock);
-    return self;
+    return starts_there;
 }
 
 void region_close(const region *self)
 {
-    if (self->address != (uintptr_t)self->bytes)
+    if (self->address && self->address != (uintptr_t)self->bytes)
         munmap((void *)(uintptr_t)self->address, self->size + 1);
     if (self->kind != REGISTERED)
         munmap(self->bytes, self->size);
@@ -83,6 +92,15 @@ void region_close(const region *self)
     if (self->kind == ALLOCATED)
         in_use[self->device] -= self->size;
     driver.live_objects--;
+}
+
+void regions_free_all(CUcontext context)
+{
+    region each;
+    for (CUdeviceptr at = 1; region_find(at, UINTPTR_MAX - at, &each, &at); at += each.size)
+        if (each.context == context && each.kind != GLOBAL && each.kind != POOLED &&
+            region_withdraw(at, &each))
+            region_close(&each);
 }
 
 bool region_find(CUdeviceptr address, size_t size, region *out, CUdeviceptr *start)
@@ -157,8 +175,9 @@ static ferry_status allocate_global(void *self, size_t size, fy_ptx_region *out)
 static void release_global(void *self, const fy_ptx_region *variable)
 {
     (void)self;
-    region global = region_withdraw(variable->base);
-    region_close(&global);
+    region global;
+    if (region_withdraw(variable->base, &global))
+        region_close(&global);
 }
 
 fy_ptx_memory kernel_memory(CUcontext context)

@@ -1,6 +1,6 @@
 /* The table of all memory that the devices know. It has a lock of its own, for running kernels. */
-#ifndef STANDIN_REGIONS_H
-#define STANDIN_REGIONS_H
+#ifndef CUDA_REGIONS_H
+#define CUDA_REGIONS_H
 
 #include "compat/cuda/driver.h"
 
@@ -18,12 +18,15 @@ struct CUmemPoolHandle_st {
     int device;
     _Atomic unsigned users; /* a bit for each other device whose kernels can use its memory */
     size_t used, reserved;
+    cuuint64_t threshold;
     _Atomic int releases; /* queued */
+    CUcontext context;    /* of the latest of those */
 };
 
 typedef struct region {
     region_kind kind;
     int device;
+    CUcontext context;   /* that made it */
     CUdeviceptr address; /* differs from `bytes` where the host must not use it: it would crash */
     unsigned char *bytes;
     size_t size;
@@ -43,9 +46,12 @@ static inline bool is_host_visible(const region *self)
 CUresult region_open(region *self, bool two_addresses);
 
 /* Takes the region that starts at `address` out of the table. Queued work on it will fault. */
-region region_withdraw(CUdeviceptr address);
+bool region_withdraw(CUdeviceptr address, region *out);
 
 void region_close(const region *self);
+
+/* Frees what a context has allocated, but for its modules' variables and its pools' memory. */
+void regions_free_all(CUcontext context);
 
 /* The lowest region that overlaps the range, by either of its addresses, and where that starts. */
 bool region_find(CUdeviceptr address, size_t size, region *out, CUdeviceptr *start);
@@ -59,6 +65,13 @@ void region_make_usable(CUdeviceptr address);
 
 size_t device_bytes_in_use(int device);
 void device_bytes_add(int device, size_t change);
+
+/* For the entry points: region_open() in the current context, and the reverse. */
+CUresult memory_open(region *self, region_kind kind, size_t size, bool two_addresses);
+CUresult memory_give_back(CUdeviceptr address, region_kind kind, region_kind other_kind);
+
+/* Frees a pool's memory at once. */
+CUresult pool_give_back(CUdeviceptr address);
 
 /* How the kernels of a context reach memory. */
 fy_ptx_memory kernel_memory(CUcontext context);

@@ -1,32 +1,30 @@
 #include "compat/cuda/schedule.h"
 
-#include <time.h>
-
+#include "base/thread.h"
 #include "compat/cuda/graph.h"
 
 enum {
-    DEVICE_THREADS = 3 /* so that a kernel that waits for the host holds no other stream back */
+    DEVICE_THREADS = 3, /* so that a kernel that waits for the host holds no other stream back */
+    MAX_QUEUED = 4096,
+    LATENESS = FY_SECOND / 500
 };
-
-static const double lateness = 2.0;
 
 CUstream streams;
 
-static pthread_cond_t work_came[2] = {PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
+static pthread_cond_t work_came[2];
 static pthread_cond_t work_ended = PTHREAD_COND_INITIALIZER;
-static int running_on_device;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
-}
+static int threads, running_on_device, running_on_host;
+static uint64_t latest_serial;
+static bool exiting;
 
 CUstream stream_new(CUcontext context, bool blocking)
 {
-    CUstream self = allocate(sizeof *self);
-    *self = (struct CUstream_st){.context = context, .blocking = blocking, .next = streams};
+    static uint64_t latest_id;
+    CUstream self = handle_new(STREAM, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (struct CUstream_st){
+        .context = context, .blocking = blocking, .id = ++latest_id, .next = streams};
     return streams = self;
 }
 
@@ -43,15 +41,9 @@ static void free_if_finished(CUstream self)
 
 void stream_destroy(CUstream self)
 {
+    handle_forget(self);
     self->destroyed = true;
     free_if_finished(self);
-}
-
-void task_count(task *self, _Atomic int *counter)
-{
-    self->counter = counter;
-    if (counter && self->stream)
-        ++*counter;
 }
 
 task *task_retain(task *self)
@@ -75,19 +67,19 @@ static bool is_next(const task *self)
     return !self->running;
 }
 
-/* The youngest task that is due, which is the order that best shows a missing wait. */
+/* A late driver takes the youngest task that is due, which best shows a missing wait. */
 static task *choose(bool on_host, bool *more_soon)
 {
     task *chosen = NULL;
-    double due = now() - lateness;
+    int64_t due = driver.late ? fy_now() - LATENESS : FY_NEVER;
     *more_soon = false;
     for (CUstream stream = streams; stream; stream = stream->next) {
         task *each = stream->first;
-        if (!each || each->on_host != on_host || !is_next(each))
+        if (!each || each->work.on_host != on_host || !is_next(each))
             continue;
         *more_soon = true;
         if ((each->wanted || each->queued_at <= due) &&
-            (!chosen || each->queued_at > chosen->queued_at))
+            (!chosen || (each->serial > chosen->serial) == driver.late))
             chosen = each;
     }
     return chosen;
@@ -106,18 +98,18 @@ static void wake_workers(void)
 static void complete(task *self)
 {
     CUstream stream = self->stream;
+    stream->context->queued--;
     stream->first = self->next;
     if (!stream->first)
         stream->last = NULL;
     free_if_finished(stream);
     for (size_t i = 0; i < self->after_count; i++)
         task_release(self->after[i]);
-    free((void *)self->after);
-    free(self->payload);
-    if (self->counter)
-        --*self->counter;
+    free(self->work.payload);
+    if (self->work.counter)
+        --*self->work.counter;
     self->done = true;
-    self->done_at = now();
+    self->done_at = fy_now();
     task_release(self);
     pthread_cond_broadcast(&work_ended);
 }
@@ -125,15 +117,16 @@ static void complete(task *self)
 static void run(task *self)
 {
     CUcontext context = self->stream->context;
-    if (self->body) {
-        CUresult fault = context->fault;
+    if (self->work.body && !(exiting && self->work.on_host)) {
+        CUresult fault = fatal_fault(context);
+        int *running = self->work.on_host ? &running_on_host : &running_on_device;
         self->running = true;
-        running_on_device += !self->on_host;
+        ++*running;
         wake_workers();
         pthread_mutex_unlock(&driver.lock);
-        fault = self->body(self->payload, fault);
+        fault = self->work.body(self->work.payload, fault);
         pthread_mutex_lock(&driver.lock);
-        running_on_device -= !self->on_host;
+        --*running;
         if (context->fault == CUDA_SUCCESS)
             context->fault = fault;
     }
@@ -141,16 +134,7 @@ static void run(task *self)
     wake_workers();
 }
 
-static void sleep_briefly(pthread_cond_t *condition)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds = until.tv_nsec + 1000000;
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    pthread_cond_timedwait(condition, &driver.lock, &until);
-}
-
-static void *work(void *is_host)
+static void *serve(void *is_host)
 {
     bool on_host = in_callback = is_host != NULL;
     pthread_mutex_lock(&driver.lock);
@@ -159,68 +143,67 @@ static void *work(void *is_host)
         task *chosen = choose(on_host, &more_soon);
         if (chosen)
             run(chosen);
-        else if (more_soon)
-            sleep_briefly(&work_came[on_host]);
         else
-            pthread_cond_wait(&work_came[on_host], &driver.lock);
+            fy_condition_wait(&work_came[on_host], &driver.lock,
+                              more_soon ? fy_now() + LATENESS / 2 : FY_NEVER);
     }
     return NULL;
 }
 
-static void start_threads(void)
+static bool start_threads(void)
 {
-    for (int i = 0; i <= DEVICE_THREADS; i++) {
-        pthread_t thread;
-        if (pthread_create(&thread, NULL, work, i == 0 ? &driver : NULL) != 0)
-            misuse("the host has no threads left");
-        pthread_detach(thread);
-    }
+    for (int on_host = 0; on_host < 2 && threads == 0; on_host++)
+        fy_condition_init(&work_came[on_host]);
+    while (threads <= DEVICE_THREADS &&
+           fy_thread_start(serve, threads == 0 ? &driver : NULL) == FERRY_OK)
+        threads++;
+    return threads > DEVICE_THREADS;
 }
 
-static void follow(task *self, task *earlier)
+/* The legacy stream and the blocking streams of its context wait for each other. */
+static bool must_follow(CUstream stream, CUstream other)
 {
-    if (!earlier || earlier->done)
-        return;
-    task **grown = (task **)allocate((self->after_count + 1) * sizeof(task *));
-    for (size_t i = 0; i < self->after_count; i++)
-        grown[i] = self->after[i];
-    free((void *)self->after);
-    self->after = grown;
-    self->after[self->after_count++] = task_retain(earlier);
+    CUstream legacy = stream->context->legacy;
+    return other != stream && other->last && other->context == stream->context &&
+           stream->blocking && other->blocking && (stream == legacy || other == legacy);
 }
 
-task *task_queue(CUstream stream, task_body *body, void *payload, task *after)
+CUresult task_queue(CUstream stream, work todo, task *after)
 {
     if (stream->capture)
-        return graph_add(stream->capture, body, payload);
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_threads);
-
-    task *self = allocate(sizeof *self);
-    *self = (task){
-        .references = 1, .stream = stream, .body = body, .payload = payload, .queued_at = now()};
-    follow(self, after);
-    CUstream legacy = stream->context->legacy;
-    if (stream == legacy) {
-        for (CUstream other = streams; other; other = other->next)
-            if (other != legacy && other->context == stream->context && other->blocking)
-                follow(self, other->last);
-    } else if (stream->blocking) {
-        follow(self, legacy->last);
+        return graph_add(stream->capture, todo);
+    size_t count = 1;
+    for (CUstream other = streams; other; other = other->next)
+        count += must_follow(stream, other);
+    task *self = start_threads() ? malloc(sizeof *self + count * sizeof(task *)) : NULL;
+    if (!self) {
+        free(todo.payload);
+        return CUDA_ERROR_OUT_OF_MEMORY;
     }
+    *self = (task){.references = 1,
+                   .work = todo,
+                   .stream = stream,
+                   .serial = ++latest_serial,
+                   .queued_at = fy_now()};
+    if (after && !after->done)
+        self->after[self->after_count++] = task_retain(after);
+    for (CUstream other = streams; other; other = other->next)
+        if (must_follow(stream, other))
+            self->after[self->after_count++] = task_retain(other->last);
+    if (todo.counter)
+        ++*todo.counter;
+    stream->context->queued++;
 
-    /* The caller may yet mark it as the host's, so both kinds of thread get to look. */
-    if (!stream->first) {
-        pthread_cond_signal(&work_came[false]);
-        pthread_cond_signal(&work_came[true]);
-    }
+    if (!stream->first)
+        pthread_cond_signal(&work_came[todo.on_host]);
     *(stream->last ? &stream->last->next : &stream->first) = self;
-    return stream->last = self;
+    stream->last = self;
+    return CUDA_SUCCESS;
 }
 
 static void want(const task *self)
 {
-    if (self->done || self->wanted)
+    if (!driver.late || self->done || self->wanted)
         return;
     for (task *each = self->stream->first; each != self->next; each = each->next) {
         if (each->wanted)
@@ -231,33 +214,75 @@ static void want(const task *self)
     }
 }
 
+static void wait_for_an_end(void)
+{
+    FY_UNCANCELLABLE();
+    wake_workers();
+    pthread_cond_wait(&work_ended, &driver.lock);
+}
+
 CUresult task_wait(task *self, CUcontext context)
 {
     if (self) {
-        task_retain(self);
-        want(self);
-        wake_workers();
+        want(task_retain(self));
         while (!self->done)
-            pthread_cond_wait(&work_ended, &driver.lock);
+            wait_for_an_end();
         task_release(self);
     }
-    return context->fault;
+    return take_fault(context);
 }
 
-CUresult drain(CUcontext context)
+static void drain_some(CUcontext context, bool only_blocking)
 {
-    /* A stream of its own that follows all the others, so that later work is not waited for. */
-    task *barrier = NULL;
-    CUstream own = stream_new(context, false);
-    for (CUstream other = own->next; other; other = other->next)
-        if (other->context == context && other->last)
-            barrier = task_queue(own, NULL, NULL, other->last);
-    stream_destroy(own);
-    return task_wait(barrier, context);
+    for (CUstream each = streams; each; each = each->next)
+        if (each->context == context && each->last && (each->blocking || !only_blocking))
+            want(each->last);
+    uint64_t last = latest_serial;
+    for (CUstream each = streams; each;) {
+        if (each->context == context && each->first && each->first->serial <= last &&
+            (each->blocking || !only_blocking)) {
+            wait_for_an_end();
+            each = streams;
+        } else {
+            each = each->next;
+        }
+    }
+}
+
+void drain(CUcontext context)
+{
+    drain_some(context, false);
+}
+
+void drain_blocking(CUcontext context)
+{
+    drain_some(context, true);
+}
+
+void wait_for_room(CUcontext context)
+{
+    while (!flavour.strict && context->queued >= MAX_QUEUED)
+        wait_for_an_end();
 }
 
 void wait_for_pause(void)
 {
     while (running_on_device > 0)
-        pthread_cond_wait(&work_ended, &driver.lock);
+        wait_for_an_end();
+}
+
+void finish_all_work(void)
+{
+    pthread_mutex_lock(&driver.lock);
+    exiting = true;
+    /* A host function that has begun may never end, and then neither would the work behind it. */
+    for (CUstream each = streams; each && running_on_host == 0;) {
+        if (each->first) {
+            wait_for_an_end();
+            each = streams;
+        } else {
+            each = each->next;
+        }
+    }
+    pthread_mutex_unlock(&driver.lock);
 }

@@ -1,34 +1,41 @@
 /*
- * Queued work, which completes late: at once if somebody waits for it, and otherwise only after a
+ * Queued work. A late driver runs it at once if somebody waits for it, and otherwise only after a
  * pause. Host functions share one thread. All of these need the lock.
  */
-#ifndef STANDIN_SCHEDULE_H
-#define STANDIN_SCHEDULE_H
+#ifndef CUDA_SCHEDULE_H
+#define CUDA_SCHEDULE_H
 
 #include "compat/cuda/driver.h"
 
 typedef struct task task;
 
-/* Runs without the lock. `fault` is the context's, and so is a result other than success. */
+/* Runs without the lock. `fault` has killed the context; a result other than success is a fault. */
 typedef CUresult task_body(void *payload, CUresult fault);
+
+typedef struct work {
+    task_body *body;      /* may be NULL */
+    void *payload;        /* freed when it is done, or if it cannot be queued */
+    _Atomic int *counter; /* counts it until it is done, or NULL */
+    bool on_host;
+} work;
 
 struct task {
     int references;
+    work work;
     CUstream stream; /* until it is done */
     task *next;
-    task **after; /* held: work of other streams that comes first */
+    bool wanted, running, done;
+    uint64_t serial;            /* its place among all tasks */
+    int64_t queued_at, done_at; /* times of fy_now() */
     size_t after_count;
-    task_body *body;      /* may be NULL */
-    void *payload;        /* freed when it is done */
-    _Atomic int *counter; /* counts it until it is done, or NULL */
-    bool on_host, wanted, running, done;
-    double queued_at, done_at; /* in milliseconds */
+    task *after[]; /* held: work of other streams that comes first */
 };
 
 struct CUstream_st {
     CUcontext context;
     bool blocking; /* ordered against the legacy stream */
     bool created, destroyed;
+    uint64_t id;
     uint64_t thread; /* whose default stream it is, or 0 */
     CUgraph capture; /* where its work goes instead, or NULL */
     task *first, *last;
@@ -37,13 +44,14 @@ struct CUstream_st {
 
 extern CUstream streams;
 
+/* NULL for want of memory. */
 CUstream stream_new(CUcontext context, bool blocking);
 
 /* Frees it once its work is done. */
 void stream_destroy(CUstream self);
 
 /* The stream behind a handle. */
-CUstream stream_look_up(CUstream handle);
+CUresult stream_look_up(CUstream handle, CUstream *out);
 
 /* The same, for work. It must be of the current context. */
 CUresult stream_find(CUstream handle, CUstream *out);
@@ -51,20 +59,28 @@ CUresult stream_find(CUstream handle, CUstream *out);
 /* The same, for what cannot be captured. */
 CUresult stream_find_uncaptured(CUstream handle, CUstream *out);
 
-/* The task is valid until the lock is next given up. `after` may be NULL. */
-task *task_queue(CUstream stream, task_body *body, void *payload, task *after);
-
-/* Has `counter`, which may be NULL, count the task whenever it is queued. */
-void task_count(task *self, _Atomic int *counter);
+/* The task is then the stream's last, unless it was captured. `after` may be NULL. */
+CUresult task_queue(CUstream stream, work todo, task *after);
 
 task *task_retain(task *self);
 void task_release(task *self);
 
-/* These give up the lock while they wait, and return the context's fault. */
+/* The rest give up the lock while they wait. This one ends with take_fault(). */
 CUresult task_wait(task *self, CUcontext context);
-CUresult drain(CUcontext context);
+
+/* These wait for the work that a context has so far: all, or that of its blocking streams. */
+void drain(CUcontext context);
+void drain_blocking(CUcontext context);
+
+/* Holds back a program that launches faster than kernels run, as a real driver's full queue does.
+ */
+void wait_for_room(CUcontext context);
 
 /* Waits until no copy or kernel is in the middle of running. */
 void wait_for_pause(void);
+
+/* For the end of the process, so that no kernel's output or fault is lost. It takes the lock. Host
+ * functions are passed over, since the interpreter that they would call may be gone. */
+void finish_all_work(void);
 
 #endif

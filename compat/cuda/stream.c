@@ -1,16 +1,5 @@
-/* Streams, host functions and events. */
+/* Streams and their callbacks. */
 #include "compat/cuda/graph.h"
-
-enum {
-    EVENT_MAGIC = 0x45564e54
-};
-
-struct CUevent_st {
-    int magic;
-    CUcontext context;
-    bool timing;
-    task *record;
-};
 
 typedef struct host_call {
     CUstreamCallback function;
@@ -18,69 +7,98 @@ typedef struct host_call {
     void *argument;
 } host_call;
 
-static CUstream this_threads_stream(CUcontext context)
+static CUresult this_threads_stream(CUcontext context, CUstream *out)
 {
     static uint64_t threads;
     static _Thread_local uint64_t thread;
     if (thread == 0)
         thread = ++threads;
-    for (CUstream each = streams; each; each = each->next)
-        if (each->context == context && each->thread == thread)
-            return each;
-    CUstream stream = stream_new(context, true);
-    stream->thread = thread;
-    return stream;
+    CUstream each = streams;
+    while (each && (each->context != context || each->thread != thread))
+        each = each->next;
+    *out = each ? each : stream_new(context, true);
+    REQUIRE_MEMORY(*out);
+    (*out)->thread = thread;
+    return CUDA_SUCCESS;
 }
 
-CUstream stream_look_up(CUstream handle)
+CUresult stream_look_up(CUstream handle, CUstream *out)
 {
-    if (!handle || handle == CU_STREAM_LEGACY)
-        return current_context()->legacy;
-    if (handle == CU_STREAM_PER_THREAD)
-        return this_threads_stream(current_context());
-    CUstream each = streams;
-    while (each && each != handle)
-        each = each->next;
-    if (!each || !each->created || each->destroyed)
-        misuse("a stream was used that does not exist, or no longer does");
-    return each;
+    CUstream stream = handle;
+    if ((uintptr_t)handle > (uintptr_t)CU_STREAM_PER_THREAD)
+        REQUIRE_HANDLE(stream, STREAM);
+    else if (!current_context())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    else if (handle == CU_STREAM_PER_THREAD)
+        return this_threads_stream(current_context(), out);
+    else
+        stream = current_context()->legacy;
+    *out = stream;
+    return CUDA_SUCCESS;
 }
 
 CUresult stream_find(CUstream handle, CUstream *out)
 {
-    *out = stream_look_up(handle);
+    TRY(stream_look_up(handle, out));
     if (*out == (*out)->context->legacy && capture_ruin((*out)->context, true))
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-    return (*out)->context == current_context() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    bool usable = !flavour.strict || (*out)->context == current_context();
+    return usable ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuStreamCreate(CUstream *out, unsigned flags)
 {
     ENTER(IN_CONTEXT);
-    if (flags & ~(unsigned)CU_STREAM_NON_BLOCKING)
-        return CUDA_ERROR_INVALID_VALUE;
+    REQUIRE(out && !(flags & ~(unsigned)CU_STREAM_NON_BLOCKING));
     *out = stream_new(current_context(), flags == CU_STREAM_DEFAULT);
+    REQUIRE_MEMORY(*out);
     (*out)->created = true;
     driver.live_objects++;
     return CUDA_SUCCESS;
 }
 
+/* A priority is brought into the device's range, which holds only 0. */
+CUresult cuStreamCreateWithPriority(CUstream *out, unsigned flags, int priority)
+{
+    (void)priority;
+    return cuStreamCreate(out, flags);
+}
+
 CUresult cuStreamDestroy(CUstream handle)
 {
     ENTER(RELEASING);
-    CUstream stream = stream_look_up(handle);
+    CUstream stream = NULL;
+    TRY(stream_look_up(handle, &stream));
     if (!stream->created)
-        misuse("a default stream was destroyed");
+        return misuse(CUDA_ERROR_INVALID_HANDLE, "a default stream was destroyed");
     stream_destroy(stream);
     driver.live_objects--;
-    return current_context()->fault;
+    return fatal_fault(current_context());
 }
 
-CUresult cuStreamGetCtx(CUstream handle, CUcontext *out)
+/* Defines a call that tells one thing about `stream`. */
+#define GETTER(name, type, value)              \
+    CUresult name(CUstream handle, type out[]) \
+    {                                          \
+        ENTER(ON_OBJECT);                      \
+        REQUIRE(out);                          \
+        CUstream stream = NULL;                \
+        TRY(stream_look_up(handle, &stream));  \
+        *out = (value);                        \
+        return CUDA_SUCCESS;                   \
+    }
+
+GETTER(cuStreamGetCtx, CUcontext, stream->context)
+GETTER(cuStreamGetDevice, CUdevice, stream->context->device)
+GETTER(cuStreamGetFlags, unsigned, stream->blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING)
+GETTER(cuStreamGetId, unsigned long long, stream->id)
+GETTER(cuStreamGetPriority, int, 0)
+
+CUresult cuStreamGetCtx_v2(CUstream handle, CUcontext *out, CUgreenCtx *green)
 {
-    ENTER(IN_CONTEXT);
-    *out = stream_look_up(handle)->context;
-    return CUDA_SUCCESS;
+    if (green)
+        *green = NULL;
+    return cuStreamGetCtx(handle, out ? out : &(CUcontext){NULL});
 }
 
 static bool is_busy(CUstream stream)
@@ -95,20 +113,21 @@ static bool is_busy(CUstream stream)
 
 CUresult cuStreamSynchronize(CUstream handle)
 {
-    ENTER(IN_CONTEXT);
+    ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    if (stream == stream->context->legacy && is_busy(stream))
-        task_queue(stream, NULL, NULL, NULL);
-    return task_wait(stream->last, stream->context);
+    if (stream != stream->context->legacy)
+        return task_wait(stream->last, stream->context);
+    drain_blocking(stream->context);
+    return take_fault(stream->context);
 }
 
 CUresult cuStreamQuery(CUstream handle)
 {
-    ENTER(IN_CONTEXT);
+    ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    return is_busy(stream) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    return is_busy(stream) ? CUDA_ERROR_NOT_READY : take_fault(stream->context);
 }
 
 static CUresult run_host_call(void *payload, CUresult fault)
@@ -121,85 +140,13 @@ static CUresult run_host_call(void *payload, CUresult fault)
 CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback function, void *argument,
                              unsigned flags)
 {
-    ENTER(IN_CONTEXT);
-    CUstream stream = NULL;
-    TRY(flags == 0 ? stream_find_uncaptured(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
-    host_call *call = allocate(sizeof *call);
-    *call = (host_call){function, handle, argument};
-    task_queue(stream, run_host_call, call, NULL)->on_host = true;
-    return CUDA_SUCCESS;
-}
-
-static CUevent checked(CUevent event)
-{
-    if (!event || event->magic != EVENT_MAGIC)
-        misuse("an event was used that does not exist, or no longer does");
-    return event;
-}
-
-CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
-{
-    ENTER(IN_CONTEXT);
-    CUstream stream = NULL;
-    TRY(flags == 0 ? stream_find_uncaptured(handle, &stream) : CUDA_ERROR_INVALID_VALUE);
-    task *record = checked(event)->record;
-    if (record && !record->done)
-        task_queue(stream, NULL, NULL, record);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventCreate(CUevent *out, unsigned flags)
-{
-    ENTER(IN_CONTEXT);
-    *out = allocate(sizeof **out);
-    **out = (struct CUevent_st){EVENT_MAGIC, current_context(), !(flags & CU_EVENT_DISABLE_TIMING),
-                                NULL};
-    driver.live_objects++;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventDestroy(CUevent event)
-{
-    ENTER(RELEASING);
-    task_release(checked(event)->record);
-    explicit_bzero(event, sizeof *event);
-    free(event);
-    driver.live_objects--;
-    return current_context()->fault;
-}
-
-CUresult cuEventRecord(CUevent event, CUstream handle)
-{
-    ENTER(IN_CONTEXT);
+    ENTER(ON_OBJECT);
+    REQUIRE(function && flags == 0);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    if (checked(event)->context != stream->context)
-        return CUDA_ERROR_INVALID_HANDLE;
-    task_release(event->record);
-    event->record = task_retain(task_queue(stream, NULL, NULL, NULL));
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventSynchronize(CUevent event)
-{
-    ENTER(IN_CONTEXT);
-    return task_wait(checked(event)->record, event->context);
-}
-
-CUresult cuEventQuery(CUevent event)
-{
-    ENTER(IN_CONTEXT);
-    return !checked(event)->record || event->record->done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
-}
-
-CUresult cuEventElapsedTime(float *out, CUevent start, CUevent end)
-{
-    ENTER(IN_CONTEXT);
-    if (!checked(start)->timing || !checked(end)->timing || !start->record || !end->record ||
-        start->context != end->context)
-        return CUDA_ERROR_INVALID_HANDLE;
-    if (!start->record->done || !end->record->done)
-        return CUDA_ERROR_NOT_READY;
-    *out = (float)(end->record->done_at - start->record->done_at);
-    return CUDA_SUCCESS;
+    host_call *call = malloc(sizeof *call);
+    REQUIRE_MEMORY(call);
+    *call = (host_call){function, handle, argument};
+    return task_queue(stream, (work){.body = run_host_call, .payload = call, .on_host = true},
+                      NULL);
 }

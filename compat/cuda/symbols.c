@@ -1,54 +1,70 @@
 /* cuGetProcAddress. The versions here are the driver's, not a copy of those that ferry asks for. */
-#include <limits.h>
-#include <stdio.h>
+#include <stdatomic.h>
 
 #include "compat/cuda/driver.h"
-#include "compat/cuda/unlisted.h"
 
-/* The form that the stand-in has is the one from version `first`, until `replaced`. */
-#define UNTIL(name, first, replaced)                       \
-    {                                                      \
-#name, (void (*)(void))(name), (first), (replaced) \
+/* A function has this form from version `first`, until that of its next row. */
+#define SINCE(name, first)                    \
+    {                                         \
+#name, (entry_point *)(name), (first) \
     }
-#define SINCE(name, first)                              \
-    {                                                   \
-#name, (void (*)(void))(name), (first), INT_MAX \
+#define FORM(name, suffix, first)                   \
+    {                                               \
+#name, (entry_point *)name##suffix, (first) \
     }
 
 static const struct {
     const char *name;
-    void (*function)(void);
-    int first, replaced;
+    entry_point *function;
+    int first;
 } symbols[] = {
+    FORM(cuCtxCreate, _v2, 3020),
+    {"cuCtxCreate", NULL, 11040},
+    FORM(cuCtxCreate, _v4, 12050),
+    SINCE(cuCtxDestroy, 4000),
     SINCE(cuCtxEnablePeerAccess, 4000),
     SINCE(cuCtxGetCurrent, 4000),
-    UNTIL(cuCtxGetDevice, 2000, 13000),
+    SINCE(cuCtxGetDevice, 2000),
+    FORM(cuCtxGetDevice, _v2, 13000),
+    SINCE(cuCtxGetFlags, 7000),
+    SINCE(cuCtxGetStreamPriorityRange, 5050),
     SINCE(cuCtxPopCurrent, 4000),
     SINCE(cuCtxPushCurrent, 4000),
-    UNTIL(cuCtxSynchronize, 2000, 13000),
+    SINCE(cuCtxSetCurrent, 4000),
+    SINCE(cuCtxSynchronize, 2000),
+    FORM(cuCtxSynchronize, _v2, 13000),
     SINCE(cuDeviceCanAccessPeer, 4000),
     SINCE(cuDeviceGet, 2000),
     SINCE(cuDeviceGetAttribute, 2000),
     SINCE(cuDeviceGetCount, 2000),
+    SINCE(cuDeviceGetDefaultMemPool, 11020),
+    SINCE(cuDeviceGetMemPool, 11020),
     SINCE(cuDeviceGetName, 2000),
+    SINCE(cuDeviceGetPCIBusId, 4010),
     SINCE(cuDeviceGetUuid, 11040),
     SINCE(cuDevicePrimaryCtxGetState, 7000),
     SINCE(cuDevicePrimaryCtxRelease, 11000),
+    SINCE(cuDevicePrimaryCtxReset, 11000),
     SINCE(cuDevicePrimaryCtxRetain, 7000),
+    SINCE(cuDevicePrimaryCtxSetFlags, 11000),
     SINCE(cuDeviceTotalMem, 3020),
+    SINCE(cuDriverGetVersion, 2020),
     SINCE(cuEventCreate, 2000),
     SINCE(cuEventDestroy, 4000),
-    UNTIL(cuEventElapsedTime, 2000, 12080),
+    SINCE(cuEventElapsedTime, 2000),
     SINCE(cuEventQuery, 2000),
     SINCE(cuEventRecord, 2000),
     SINCE(cuEventSynchronize, 2000),
     SINCE(cuFuncGetAttribute, 2020),
+    SINCE(cuFuncGetModule, 11000),
     SINCE(cuFuncGetName, 12030),
     SINCE(cuFuncGetParamInfo, 12040),
     SINCE(cuFuncSetAttribute, 9000),
     SINCE(cuFuncSetCacheConfig, 3000),
     SINCE(cuGetErrorName, 6000),
     SINCE(cuGetErrorString, 6000),
+    SINCE(cuGetExportTable, 3000),
+    SINCE(cuGetProcAddress, 12000),
     SINCE(cuGraphAddHostNode, 10000),
     SINCE(cuGraphAddKernelNode, 12000),
     SINCE(cuGraphAddMemcpyNode, 10000),
@@ -60,17 +76,38 @@ static const struct {
     SINCE(cuGraphInstantiateWithFlags, 11040),
     SINCE(cuGraphKernelNodeSetAttribute, 11000),
     SINCE(cuGraphLaunch, 10000),
+    SINCE(cuInit, 2000),
     SINCE(cuIpcCloseMemHandle, 4010),
     SINCE(cuIpcGetMemHandle, 4010),
     SINCE(cuIpcOpenMemHandle, 11000),
+    SINCE(cuKernelGetAttribute, 12000),
+    SINCE(cuKernelGetFunction, 12000),
+    SINCE(cuKernelGetLibrary, 12050),
+    SINCE(cuKernelGetName, 12030),
+    SINCE(cuKernelGetParamInfo, 12040),
+    SINCE(cuKernelSetAttribute, 12000),
+    SINCE(cuKernelSetCacheConfig, 12000),
+    SINCE(cuLaunchCooperativeKernel, 9000),
+    SINCE(cuLaunchHostFunc, 10000),
     SINCE(cuLaunchKernel, 4000),
     SINCE(cuLaunchKernelEx, 11060),
+    SINCE(cuLibraryEnumerateKernels, 12040),
+    SINCE(cuLibraryGetGlobal, 12000),
+    SINCE(cuLibraryGetKernel, 12000),
+    SINCE(cuLibraryGetKernelCount, 12040),
+    SINCE(cuLibraryGetModule, 12000),
+    SINCE(cuLibraryLoadData, 12000),
+    SINCE(cuLibraryLoadFromFile, 12000),
+    SINCE(cuLibraryUnload, 12000),
     SINCE(cuLinkAddData, 6050),
+    SINCE(cuLinkAddFile, 6050),
     SINCE(cuLinkComplete, 5050),
     SINCE(cuLinkCreate, 6050),
     SINCE(cuLinkDestroy, 5050),
     SINCE(cuMemAlloc, 3020),
+    SINCE(cuMemAllocAsync, 11020),
     SINCE(cuMemAllocFromPoolAsync, 11020),
+    SINCE(cuMemAllocHost, 3020),
     SINCE(cuMemAllocManaged, 6000),
     SINCE(cuMemFree, 3020),
     SINCE(cuMemFreeAsync, 11020),
@@ -83,31 +120,55 @@ static const struct {
     SINCE(cuMemHostUnregister, 4000),
     SINCE(cuMemPoolCreate, 11020),
     SINCE(cuMemPoolDestroy, 11020),
+    SINCE(cuMemPoolGetAccess, 11020),
     SINCE(cuMemPoolGetAttribute, 11020),
     SINCE(cuMemPoolSetAccess, 11020),
     SINCE(cuMemPoolSetAttribute, 11020),
     SINCE(cuMemPoolTrimTo, 11020),
+    SINCE(cuMemcpy, 4000),
+    SINCE(cuMemcpyAsync, 4000),
+    SINCE(cuMemcpyDtoD, 3020),
     SINCE(cuMemcpyDtoDAsync, 3020),
+    SINCE(cuMemcpyDtoH, 3020),
     SINCE(cuMemcpyDtoHAsync, 3020),
+    SINCE(cuMemcpyHtoD, 3020),
     SINCE(cuMemcpyHtoDAsync, 3020),
     SINCE(cuMemcpyPeerAsync, 4000),
+    SINCE(cuMemsetD16, 3020),
+    SINCE(cuMemsetD16Async, 3020),
+    SINCE(cuMemsetD32, 3020),
+    SINCE(cuMemsetD32Async, 3020),
+    SINCE(cuMemsetD8, 3020),
     SINCE(cuMemsetD8Async, 3020),
     SINCE(cuModuleEnumerateFunctions, 12040),
     SINCE(cuModuleGetFunction, 2000),
     SINCE(cuModuleGetFunctionCount, 12040),
     SINCE(cuModuleGetGlobal, 3020),
+    SINCE(cuModuleLoad, 2000),
+    SINCE(cuModuleLoadData, 2000),
     SINCE(cuModuleLoadDataEx, 2010),
+    SINCE(cuModuleLoadFatBinary, 2000),
     SINCE(cuModuleUnload, 2000),
     SINCE(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050),
+    SINCE(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, 7000),
+    SINCE(cuOccupancyMaxPotentialBlockSize, 6050),
+    SINCE(cuOccupancyMaxPotentialBlockSizeWithFlags, 7000),
+    SINCE(cuPointerGetAttribute, 4000),
     SINCE(cuPointerGetAttributes, 7000),
     SINCE(cuProfilerStart, 4000),
     SINCE(cuProfilerStop, 4000),
     SINCE(cuStreamAddCallback, 5000),
     SINCE(cuStreamBeginCapture, 10010),
     SINCE(cuStreamCreate, 2000),
+    SINCE(cuStreamCreateWithPriority, 5050),
     SINCE(cuStreamDestroy, 4000),
     SINCE(cuStreamEndCapture, 10000),
-    UNTIL(cuStreamGetCtx, 9020, 12050),
+    SINCE(cuStreamGetCtx, 9020),
+    FORM(cuStreamGetCtx, _v2, 12050),
+    SINCE(cuStreamGetDevice, 12080),
+    SINCE(cuStreamGetFlags, 5050),
+    SINCE(cuStreamGetId, 12000),
+    SINCE(cuStreamGetPriority, 5050),
     SINCE(cuStreamIsCapturing, 10000),
     SINCE(cuStreamQuery, 2000),
     SINCE(cuStreamSynchronize, 2000),
@@ -115,40 +176,50 @@ static const struct {
     SINCE(cuThreadExchangeStreamCaptureMode, 10010),
 };
 
-static bool is_withheld(const char *name)
+static CUresult check_strictly(const char *name, int version, cuuint64_t flags)
 {
-    char entry[128];
-    snprintf(entry, sizeof entry, "%s,", name);
-    const char *missing = getenv("STANDIN_MISSING");
-    return missing && strstr(missing, entry);
+    TRY(call_enter("cuGetProcAddress", PLAIN));
+    call_leave(&(CUresult){CUDA_SUCCESS});
+    REQUIRE(version <= driver.version);
+    if (flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+        return unsupported("a form with a default stream for each thread");
+    for (size_t i = 0; i < FY_COUNT(symbols); i++)
+        if (strcmp(symbols[i].name, name) == 0)
+            return version >= symbols[i].first ? CUDA_SUCCESS : unsupported("so old a form");
+    return CUDA_SUCCESS;
 }
 
+/* Unless the driver is strict this works before cuInit and for any version. A caller that wants a
+ * default stream for each thread gets the legacy one, which waits for all that the other would. */
 CUresult cuGetProcAddress(const char *name, void **out, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult *status)
 {
-    ENTER(PLAIN);
-    if (version > driver.version)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
-        misuse("only the forms with the legacy default stream are here");
-    *out = NULL;
-    for (size_t i = 0; i < FY_COUNT(symbols); i++) {
-        if (strcmp(symbols[i].name, name) != 0 || is_withheld(name))
-            continue;
-        if (version < symbols[i].first || version >= symbols[i].replaced)
-            misuse("that version of the function has other parameters");
-        *out = (void *)symbols[i].function;
-    }
+    REQUIRE(name && out);
+    if (flavour.strict)
+        TRY(check_strictly(name, version, flags));
+    entry_point *found = NULL;
+    for (size_t i = 0; i < FY_COUNT(symbols); i++)
+        if (version >= symbols[i].first && strcmp(symbols[i].name, name) == 0)
+            found = symbols[i].function;
+    *out = (void *)flavour.offer(name, found);
     if (status)
         *status = *out ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     return CUDA_SUCCESS;
 }
 
-/* NVRTC finds the loaded driver by its soname, and calls this without looking whether it is there.
+/*
+ * The tables of NVIDIA's own libraries, whose contents are not published. NVRTC and nvJitLink ask
+ * for theirs and do without. The CUDA runtime cannot, and gives its caller an error.
  */
 CUresult cuGetExportTable(const void **out, const CUuuid *id)
 {
-    (void)id;
+    static const CUuuid runtime = {
+        "\x6b\xd5\xfb\x6c\x5b\xf4\xe7\x4a\x89\x87\xd9\x39\x12\xfd\x9d\xf9"};
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    REQUIRE(out && id);
+    if (memcmp(id, &runtime, sizeof runtime) == 0 && !atomic_flag_test_and_set(&said))
+        say("this program uses the CUDA runtime, as CuPy, PyTorch, cuBLAS and nvcc's <<<>>> do. "
+            "That needs a GPU: only the driver's interface runs on the CPU");
     *out = NULL;
     return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -1,6 +1,6 @@
 /* Entry points that not every toolkit's cuda.h declares. */
-#ifndef STANDIN_UNLISTED_H
-#define STANDIN_UNLISTED_H
+#ifndef CUDA_UNLISTED_H
+#define CUDA_UNLISTED_H
 
 #include <cuda.h>
 
@@ -9,11 +9,30 @@ CUresult cuProfilerStop(void);
 CUresult cuCtxCreate_v2(CUcontext *out, unsigned flags, CUdevice device);
 #if CUDA_VERSION < 12030
 CUresult cuFuncGetName(const char **out, CUfunction function);
+CUresult cuKernelGetName(const char **out, CUkernel kernel);
 #endif
 #if CUDA_VERSION < 12040
+typedef struct CUgreenCtx_st *CUgreenCtx;
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module);
 CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmodule module);
+CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary library);
+CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned count, CUlibrary library);
+#endif
+#if CUDA_VERSION < 12050
+typedef struct CUctxCreateParams_st CUctxCreateParams;
+CUresult cuCtxCreate_v4(CUcontext *out, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device);
+CUresult cuStreamGetCtx_v2(CUstream handle, CUcontext *out, CUgreenCtx *green);
+CUresult cuKernelGetLibrary(CUlibrary *out, CUkernel kernel);
+#endif
+#if CUDA_VERSION < 12080
+CUresult cuStreamGetDevice(CUstream handle, CUdevice *out);
+#endif
+#if CUDA_VERSION < 13000
+CUresult cuCtxGetDevice_v2(CUdevice *out, CUcontext context);
+CUresult cuCtxSynchronize_v2(CUcontext context);
 #endif
 
 #endif

@@ -1,0 +1,11 @@
+/* Running a command with the CUDA driver's interface on the CPU. */
+#ifndef TOOLS_EXEC_H
+#define TOOLS_EXEC_H
+
+#include <stdbool.h>
+
+/* Sets this process's environment, so that the programs that it starts run on the CPU. If it
+ * cannot, it says why on standard error, after the name of `command`. */
+bool exec_prepare(const char *command);
+
+#endif
