@@ -144,8 +144,9 @@ EACH_PAIR(DEFINE_STRIDED)
             if (FY_IS_INTEGER(FY_##to) && FY_IS_INTEGER(FY_##from) && SIZE(to) == SIZE(from)) {   \
                 copy_vectors(out, in, batch *SIZE(to));                                           \
             } else if (FY_IS_INTEGER(FY_##to) && (FY_IS_FLOAT(FY_##from) || SIZE(from) == 8)) {   \
-                if (fy_load_words(words, in, FY_##from, batch)) {                                 \
-                    cast_items(out, SIZE(to), words, 4, batch, item_INT32_##to, one);             \
+                if (fy_load_words(SIZE(to) == 4 ? out : words, in, FY_##from, batch)) {           \
+                    if (SIZE(to) != 4)                                                            \
+                        cast_items(out, SIZE(to), words, 4, batch, item_INT32_##to, one);         \
                     continue;                                                                     \
                 }                                                                                 \
                 cast_singly(dst, asked, src, FY_##from, first,                                    \
