@@ -79,7 +79,7 @@ def race(peer: Any, request: Request) -> list[float] | None:
         return None
 
     queue = reducer(peer.module, buffer_for(peer, request["dtype"]), request)
-    call = (lambda: queue().item()) if request["for_value"] else queue
+    call: Call = (lambda: queue().item()) if request["for_value"] else queue
     call()
     waited = sample(lambda: None, peer.drain, 1)
     if waited > SLOW:

@@ -17,6 +17,7 @@ void fy_cursor_seek(fy_reduce_cursor *self, const fy_reduce_axes *list, int64_t 
 {
     self->offset = 0;
     self->number = list->first;
+    self->indices[0] = 0; /* the list may have no axes */
     for (int i = 0; i < list->rank; i++) {
         const fy_reduce_axis *axis = &list->axes[i];
         self->indices[i] = position > 0 ? position % axis->extent : 0;

@@ -117,10 +117,9 @@ static fy_arrangement arrange(const cutting *self, const fy_reduction *part)
 static void halve(fy_reduction *part, bool kept, bool second)
 {
     fy_reduce_axes *list = kept ? &part->kept : &part->reduced;
-    fy_reduce_axis *axis = NULL;
-    for (fy_reduce_axis *each = list->axes; each < list->axes + list->rank; each++)
-        if (!axis || axis->extent == 1 ||
-            (each->extent > 1 && llabs(each->step) >= llabs(axis->step)))
+    fy_reduce_axis *axis = list->axes;
+    for (fy_reduce_axis *each = axis + 1; each < list->axes + list->rank; each++)
+        if (axis->extent == 1 || (each->extent > 1 && llabs(each->step) >= llabs(axis->step)))
             axis = each;
     const int64_t start = second ? axis->extent / 2 : 0;
     const int64_t extent = second ? axis->extent - start : axis->extent / 2;
