@@ -60,6 +60,11 @@ static bool prepend(const char *variable, const char *item)
     return done;
 }
 
+bool exec_is_available(void)
+{
+    return find_folder((char[PATH_MAX]){0});
+}
+
 bool exec_prepare(const char *command)
 {
     char folder[PATH_MAX];

@@ -194,5 +194,5 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle)
         if (node->work.counter)
             ++*node->work.counter;
     }
-    return CUDA_SUCCESS;
+    return wait_if_observed(stream);
 }

@@ -3,6 +3,9 @@
 
 #include "compat/cuda/graph.h"
 #include "compat/cuda/module.h"
+#include "compat/cuda/regions.h"
+#include "compat/numba/observed.h"
+#include "observer/observer.h"
 
 typedef struct queued_launch {
     CUfunction function;
@@ -26,7 +29,11 @@ static CUresult run_kernel(void *payload, CUresult fault)
 {
     const queued_launch *self = payload;
     TRY(fault);
-    ferry_status status = fy_ptx_run(self->function->kernel, &self->launch);
+    const fy_ptx_kernel *kernel = self->function->kernel;
+    fy_ptx_memory memory = kernel_memory(self->function->module->context);
+    ferry_status status = fy_show_entry(kernel->name, kernel->parameter_count);
+    if (status == FERRY_OK)
+        status = fy_observer_run(kernel, &self->launch, &memory);
     /* What the kernel printed must be out by the next wait: Python does not share this buffer. */
     fflush(stdout);
     if (status == FERRY_OK)
@@ -106,7 +113,8 @@ static CUresult queue_launch(CUfunction function, fy_ptx_launch launch, CUstream
         wait_for_room(current_context());
     TRY(stream_find(handle, &stream));
     TRY(describe(function, stream->context, launch, values, extra, &kernel));
-    return task_queue(stream, kernel, NULL);
+    TRY(task_queue(stream, kernel, NULL));
+    return wait_if_observed(stream);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

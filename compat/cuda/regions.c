@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/intervals.h"
+#include "observer/observer.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static fy_intervals table;
@@ -50,7 +51,9 @@ CUresult region_open(region *self, bool two_addresses)
     if (!self->bytes) {
         self->bytes = map(self->size, PROT_READ | PROT_WRITE);
         REQUIRE_MEMORY(self->bytes);
-        if (self->kind != GLOBAL)
+        if (self->kind != GLOBAL && fy_is_observed()) /* both addresses start a page */
+            fy_observer_mark_unwritten(self->bytes, (uintptr_t)self->bytes, self->size);
+        else if (self->kind != GLOBAL)
             memset(self->bytes, driver.poison, FY_MIN(self->size, driver.poisoned));
     }
     /* The byte more keeps the end of one region from being the start of the next. */

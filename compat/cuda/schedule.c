@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "compat/cuda/graph.h"
+#include "observer/observer.h"
 
 enum {
     DEVICE_THREADS = 3, /* so that a kernel that waits for the host holds no other stream back */
@@ -230,6 +231,12 @@ CUresult task_wait(task *self, CUcontext context)
         task_release(self);
     }
     return take_fault(context);
+}
+
+CUresult wait_if_observed(CUstream stream)
+{
+    return fy_is_observed() && !stream->capture ? task_wait(stream->last, stream->context)
+                                                : CUDA_SUCCESS;
 }
 
 static void drain_some(CUcontext context, bool only_blocking)

@@ -68,6 +68,9 @@ void task_release(task *self);
 /* The rest give up the lock while they wait. This one ends with take_fault(). */
 CUresult task_wait(task *self, CUcontext context);
 
+/* Under `ferry compare` a launch is over before its call returns. */
+CUresult wait_if_observed(CUstream stream);
+
 /* These wait for the work that a context has so far: all, or that of its blocking streams. */
 void drain(CUcontext context);
 void drain_blocking(CUcontext context);

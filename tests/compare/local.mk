@@ -8,6 +8,7 @@ tests_compare_port_LDADD = libferry.la
 check_scripts += tests/compare/commands.sh
 check_scripts += tests/compare/forms.sh
 check_scripts += tests/compare/launches.sh
+check_scripts += tests/compare/python.sh
 EXTRA_DIST += tests/compare/common.sh
 EXTRA_DIST += tests/compare/original.ferry
 EXTRA_DIST += tests/compare/original.py

@@ -1,3 +1,4 @@
+check_scripts += tests/examples/compared.sh
 check_scripts += tests/examples/mpi.sh
 check_scripts += tests/examples/original.sh
 check_scripts += tests/examples/ports.sh

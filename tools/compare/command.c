@@ -8,6 +8,7 @@
 
 #include "tools/commands.h"
 #include "tools/compare/judge.h"
+#include "tools/exec.h"
 
 static const char usage[] = "usage: ferry compare [--launches N] [--rtol X] [--atol X]\n"
                             "                     'ORIGINAL COMMAND' 'PORT COMMAND'\n";
@@ -112,6 +113,10 @@ static verdict await_launches(session *self, launch both[SIDES])
 static verdict compare_all(request *self, launch both[SIDES])
 {
     program *programs = self->session.programs;
+    if (!exec_is_available())
+        print_trouble("this ferry was built without `ferry exec`, so it cannot observe Python");
+    else if (!exec_prepare("ferry compare"))
+        return TROUBLE;
     UNLESS_SETTLED(programs_start(programs));
     int64_t count = 0;
     while (count < self->most_launches) {

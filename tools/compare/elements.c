@@ -70,7 +70,10 @@ static bool reals_agree(const session *self, const element_pair *pair, double *d
             return false;
         }
     }
-    return *distance <= self->atol + (self->rtol < 0 ? usual_rtol(size) : self->rtol) * scale;
+    bool agree = *distance <= self->atol + (self->rtol < 0 ? usual_rtol(size) : self->rtol) * scale;
+    if (*distance > 1e-3 * (1 + scale))
+        *distance = 0; /* the values show it well enough, and no tolerance is wanted for it */
+    return agree;
 }
 
 /* Integers agree if each is an address in its own program. */
@@ -152,6 +155,6 @@ verdict elements_compare(session *self, const element_pair *pair, difference *ou
         return result;
     for (int side = 0; side < SIDES; side++)
         describe(pair, side, out->values[side]);
-    out->distance = is_unwritten(pair, PORT) ? 0 : distance;
+    out->distance = distance;
     return DIFFER;
 }

@@ -27,7 +27,7 @@ typedef struct element_pair {
 typedef struct difference {
     char place[PHRASE_SIZE];         /* after the argument's name: "[3].position[2]" */
     char values[SIDES][PHRASE_SIZE]; /* empty until a difference is found */
-    double distance;                 /* between two finite reals, or else 0 */
+    double distance;                 /* between two reals that are close, or else 0 */
     bool excused;                    /* something agreed only as the original never wrote it */
 } difference;
 

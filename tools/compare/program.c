@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -51,14 +52,21 @@ static bool listen_anywhere(program *self, struct sockaddr_un *address)
            getsockname(self->listener, (struct sockaddr *)address, &size) == 0;
 }
 
-/* Standard output is kept for the report. One thread for each kernel fixes the order of atomics. */
+/* One thread for each kernel fixes the order of its atomics. Numba would warn of each small grid,
+ * and a run on the CPU is meant to be small. */
+static bool set_variables(const char *socket_name)
+{
+    return setenv(FY_OBSERVER_VARIABLE, socket_name, 1) == 0 &&
+           setenv("FERRY_BACKEND", "cpu", 1) == 0 && setenv("FERRY_THREADS", "1", 0) == 0 &&
+           setenv("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0", 0) == 0;
+}
+
+/* Standard output is kept for the report. */
 static _Noreturn void become(const program *self, const char *socket_name)
 {
     int nothing = open("/dev/null", O_RDONLY);
     if (setpgid(0, 0) == 0 && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-        dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 &&
-        setenv(FY_OBSERVER_VARIABLE, socket_name, 1) == 0 &&
-        setenv("FERRY_BACKEND", "cpu", 1) == 0 && setenv("FERRY_THREADS", "1", 0) == 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && set_variables(socket_name))
         execl("/bin/sh", "sh", "-c", "--", self->command, (char *)NULL);
     print_trouble("cannot run %s: %s", self->title, strerror(errno));
     _exit(EXIT_NOT_RUN);
@@ -89,12 +97,6 @@ static bool has_exited(const program *self, siginfo_t *how)
 {
     *how = (siginfo_t){0};
     return waitid(P_PID, (id_t)self->group, how, WEXITED | WNOHANG | WNOWAIT) == 0 && how->si_pid;
-}
-
-static void allow_time_to_exit(const program *self)
-{
-    for (int i = 0; i < GRACE_TICKS && !has_exited(self, &(siginfo_t){0}); i++)
-        poll(NULL, 0, TICK_MS);
 }
 
 static verdict check_end(program *self)
@@ -139,20 +141,31 @@ verdict programs_advance(program both[SIDES])
     }
 }
 
+/* While one of the group has not been reaped, its number names no other group. */
+static void reap_group(pid_t group)
+{
+    int ticks = 0;
+    for (pid_t ended; (ended = waitpid(-group, NULL, WNOHANG)) >= 0;) {
+        if (ended == 0 && ++ticks == GRACE_TICKS)
+            kill(-group, SIGKILL);
+        if (ended == 0)
+            poll(NULL, 0, TICK_MS);
+    }
+}
+
 void programs_stop(program both[SIDES])
 {
-    /* The sockets stay open meanwhile, or the commands would report that they had lost them. */
+    /* A shell ends at once. Its children then become this process's, which can wait for them. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (int side = 0; side < SIDES; side++)
         if (both[side].group > 0)
             kill(-both[side].group, SIGTERM);
+    /* The sockets stay open meanwhile, or the commands would report that they had lost them. */
     for (int side = 0; side < SIDES; side++) {
         program *self = &both[side];
-        if (self->group > 0) {
-            allow_time_to_exit(self);
-            kill(-self->group, SIGKILL);
-            groups[side] = 0;
-            waitpid(self->group, NULL, 0);
-        }
+        if (self->group > 0)
+            reap_group(self->group);
+        groups[side] = 0;
         if (self->channel >= 0)
             close(self->channel);
         if (self->listener >= 0)
@@ -162,7 +175,8 @@ void programs_stop(program both[SIDES])
 
 static verdict lost(program *self)
 {
-    allow_time_to_exit(self);
+    for (int i = 0; i < GRACE_TICKS && !has_exited(self, &(siginfo_t){0}); i++)
+        poll(NULL, 0, TICK_MS);
     UNLESS_SETTLED(check_end(self));
     return GIVE_UP("%s broke off in the middle of a launch: %s", self->title, self->command);
 }
