@@ -85,6 +85,7 @@ include tests/launch/local.mk
 include tests/graph/local.mk
 include tests/faults/local.mk
 include tests/numba/local.mk
+include tests/ufunc/local.mk
 include tests/ptx/local.mk
 include tests/conformance/local.mk
 include tests/fuzz/local.mk

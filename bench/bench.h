@@ -19,6 +19,9 @@ bool on_gpu(void);
 /* Whether the command line asks for the row with this id. */
 bool selected(const char *id);
 
+/* The file of this name that lies beside `other`. `out` has room for PATH_MAX. */
+void path_beside(const char *other, const char *name, char *out);
+
 /* timing.c */
 
 /* Microseconds for one call: the median of the samples, and their quartiles. */
@@ -217,5 +220,6 @@ void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);
 void bench_traces(void);
+void bench_ufuncs(const char *kernels);
 
 #endif

@@ -214,13 +214,6 @@ static void report_mean(const char *id, const double *speedups, size_t count)
     row_finish(&result);
 }
 
-/* The file of this name that lies beside `other`. */
-static void path_beside(const char *other, const char *name, char out[PATH_MAX])
-{
-    const char *slash = strrchr(other, '/');
-    snprintf(out, PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - other) : 0, other, name);
-}
-
 /* Whether PoCL is there. The first call says so if it is not. */
 static bool open_peer(const char *kernels)
 {

@@ -1,5 +1,6 @@
 /* ferry's benchmark: each workload beside the driver's limit and beside the peers, in one run. */
 #include <getopt.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,12 @@ bool selected(const char *id)
     }
     rows_selected += named || !restricted;
     return named || !restricted;
+}
+
+void path_beside(const char *other, const char *name, char *out)
+{
+    const char *slash = strrchr(other, '/');
+    snprintf(out, PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - other) : 0, other, name);
 }
 
 static void open_report(const char *json_path)
@@ -97,6 +104,7 @@ int main(int argc, char **argv)
         bench_permutations();
         bench_traces();
         bench_casts();
+        bench_ufuncs(kernels);
         bench_few_threads();
     }
     bench_host_loops();

@@ -24,6 +24,7 @@ import peers_casts
 import peers_files
 import peers_reductions
 import peers_traces
+import peers_ufuncs
 from numpy.typing import NDArray
 
 BUFFER_BYTES = 257 << 20
@@ -447,11 +448,19 @@ def give_up(*_: Any) -> None:
     raise TimeoutError
 
 
+def race(peer: Peer, request: dict[str, Any]) -> Samples | None:
+    if "function" in request:
+        call = peers_ufuncs.call_for(peer, request)
+        return measure(call, peer.drain, True) if call else None
+    return (
+        peers_reductions.race(peer, request) if request["work"] == "reduce" else peer.run(request)
+    )
+
+
 def answer(peer: Peer, request: dict[str, Any]) -> None:
     signal.alarm(PATIENCE)
     try:
-        reduces = request["work"] == "reduce"
-        samples = peers_reductions.race(peer, request) if reduces else peer.run(request)
+        samples = race(peer, request)
     except TimeoutError:
         print(f"{peer.name}: left out after {PATIENCE} s", file=sys.stderr)
         samples = None

@@ -19,5 +19,6 @@ dist_doc_DATA += docs/porting.md
 dist_doc_DATA += docs/streams-and-memory.md
 dist_doc_DATA += docs/testing.md
 dist_doc_DATA += docs/transfers.md
+dist_doc_DATA += docs/ufuncs.md
 
 dist_man_MANS = docs/man/ferry.1 docs/man/ferry-export.1

@@ -26,6 +26,7 @@
 #include <ferry/reduce.h>
 #include <ferry/stream.h>
 #include <ferry/transfer.h>
+#include <ferry/ufunc.h>
 #include <ferry/value.h>
 #include <ferry/view.h>
 

@@ -1,4 +1,5 @@
-/* `ferry run`: one launch from the shell, with .npy files for arguments. */
+/* `ferry run`: one launch, or one call of a ufunc, from the shell, with .npy files for arguments.
+ */
 #include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
@@ -16,6 +17,8 @@
 static const char usage[] =
     "usage: ferry run KERNEL_FILE [--entry NAME] [--signature TYPES] --grid X[,Y,Z]\n"
     "                 --block X[,Y,Z] [--shared BYTES] [--bind NAME=FILE.npy]...\n"
+    "                 --out DIR ARG.npy...\n"
+    "       ferry run UFUNC_FILE [--entry NAME] [--signature TYPES] [--bind NAME=FILE.npy]...\n"
     "                 --out DIR ARG.npy...\n";
 
 typedef struct request {
@@ -139,7 +142,7 @@ static bool parse_request(request *self, int argc, char **argv)
         return true;
     if (optind == argc)
         return FAIL("the kernel's file is missing");
-    if (!self->has_grid || !self->has_block)
+    if (self->has_grid != self->has_block || (self->config.shared && !self->has_grid))
         return FAIL("%s is missing", self->has_grid ? "--block" : "--grid");
     if (!self->folder || !*self->folder)
         return FAIL("--out is missing");
@@ -242,6 +245,9 @@ static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *arg
     FERRY_AUTO ferry_kernel *kernel = NULL;
     if (!load_kernel(self, arrays, &kernel))
         return false;
+    if (ferry_kernel_result_count(kernel) > 0)
+        return FAIL("%s is a ufunc or a reducer: leave out --grid and --block",
+                    ferry_kernel_name(kernel));
     for (size_t i = 0; i < self->count; i++) {
         if (!succeeds(fetch_if_by_value(kernel, i, &arrays[i])))
             return false;
@@ -263,6 +269,55 @@ static bool run(const request *self, ferry_array **arrays, ferry_kernel_arg *arg
     return true;
 }
 
+/* A 0-d array is passed as the number that it holds, so that it can be an initial value too. */
+static bool load_input(const char *path, ferry_array **array, ferry_value *out)
+{
+    if (!succeeds(ferry_npy_load(path, array)))
+        return false;
+    *out = ferry_array_ndim(*array)
+               ? ferry_value_array(*array)
+               : ferry_value_item(ferry_array_dtype(*array), ferry_array_data(*array));
+    return true;
+}
+
+/* The inputs stay on the host, so that they may be larger than the device's memory. */
+static bool apply(const request *self, const ferry_kernel *kernel, ferry_array **arrays)
+{
+    size_t count = ferry_kernel_result_count(kernel);
+    ferry_value *inputs = calloc(self->count + 1, sizeof *inputs);
+    ferry_array **results = calloc(count, sizeof(ferry_array *));
+    bool done = (inputs && results) || FAIL("out of memory");
+    for (size_t i = 0; done && i < self->count; i++)
+        done = load_input(self->paths[i], &arrays[i], &inputs[i]);
+    done = done &&
+           succeeds(ferry_kernel_apply(kernel, self->count, inputs, NULL, count, results)) &&
+           make_folder(self->folder);
+    for (size_t i = 0; results && i < count; i++) {
+        done = done && save(self->folder, "out", i, results[i]);
+        ferry_release(results[i]);
+    }
+    free(results);
+    free(inputs);
+    return done;
+}
+
+static bool run_without_grid(const request *self, ferry_array **arrays)
+{
+    FERRY_AUTO ferry_kernel *kernel = NULL;
+    char *text = read_text(self->file);
+    bool is_bare_code = text && !strstr(text, "ferry-kernels ");
+    free(text);
+    if (!is_bare_code &&
+        !succeeds(ferry_kernel_load(self->file, self->entry, self->signature, &kernel)))
+        return false;
+    if (ferry_kernel_result_count(kernel) == 0)
+        return FAIL("--grid is missing, and only an exported ufunc or reducer needs none");
+    for (size_t i = 0; i < self->nbindings; i++)
+        if (!bind_file(kernel, self->bindings[i], &arrays[self->count + i]))
+            return false;
+    return apply(self, kernel, arrays);
+}
+
 int command_run(int argc, char **argv)
 {
     request self = {.bindings = calloc((size_t)argc + 1, sizeof(char *))};
@@ -274,7 +329,8 @@ int command_run(int argc, char **argv)
     }
     ferry_array **arrays = calloc(self.count + self.nbindings + 1, sizeof(ferry_array *));
     ferry_kernel_arg *args = calloc(self.count + 1, sizeof *args);
-    bool ran = arrays && args ? run(&self, arrays, args) : FAIL("out of memory");
+    bool ran = ((arrays && args) || FAIL("out of memory")) &&
+               (self.has_grid ? run(&self, arrays, args) : run_without_grid(&self, arrays));
     for (size_t i = 0; arrays && i < self.count + self.nbindings; i++)
         ferry_release(arrays[i]);
     for (size_t i = 0; args && i < self.count; i++)

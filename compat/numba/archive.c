@@ -23,6 +23,7 @@ static const struct {
     [FY_COMPILER_LINE] = {"compiler", "t", 2},
     [FY_DEBUG_LINE] = {"debug", "", 2},
     [FY_CAPTURED_LINE] = {"captured", "tt", 2},
+    [FY_UFUNC_LINE] = {"ufunc", "tttt", 2},
     [FY_END_LINE] = {"end", "", 1},
 };
 

@@ -19,6 +19,7 @@ typedef enum fy_keyword {
     FY_COMPILER_LINE,      /* name */
     FY_DEBUG_LINE,         /* no fields */
     FY_CAPTURED_LINE,      /* name, type */
+    FY_UFUNC_LINE,         /* role, layout, the types of the inputs and of the results */
     FY_END_LINE
 } fy_keyword;
 

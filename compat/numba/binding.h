@@ -2,6 +2,7 @@
 #ifndef FY_NUMBA_BINDING_H
 #define FY_NUMBA_BINDING_H
 
+#include "array/array.h"
 #include "compat/numba/kernel.h"
 #include "driver/launch/launch.h"
 
@@ -56,6 +57,10 @@ void fy_flatten_scalar(fy_binding *self, const fy_type *type, const unsigned cha
 
 /* Writes the parameters of an array that kernels can reach, and returns how many there are. */
 int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters);
+
+/* The same for the elements that `axes` reach, where the type is an array's. */
+int fy_flatten_view(const fy_type *type, const fy_storage *storage, fy_axes axes,
+                    ferry_arg *parameters);
 
 fy_convention fy_convention_of(const ferry_kernel *kernel, const fy_overload *overload);
 

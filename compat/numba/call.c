@@ -180,6 +180,10 @@ ferry_status fy_kernel_call(const ferry_kernel *self, const ferry_launch_config 
                             size_t count, const ferry_kernel_arg *args, bool *misconfigured)
 {
     FY_REQUIRE_OBJECT(self, &fy_kernel_class);
+    if (self->ufunc)
+        return FY_FAIL(FERRY_TYPE_ERROR,
+                       "%s is a ufunc or a reducer, which takes no grid: use ferry_kernel_apply()",
+                       self->name);
     if (count > 0)
         FY_REQUIRE(args);
 

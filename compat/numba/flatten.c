@@ -25,16 +25,15 @@ static void put_integer(ferry_arg *parameter, int64_t value)
     memcpy(parameter->as.scalar, &value, sizeof value);
 }
 
-static void put_address(ferry_arg *parameter, const ferry_array *array, bool empty)
+static void put_address(ferry_arg *parameter, const fy_storage *storage, bool empty)
 {
     parameter->tag = FERRY_MEMORY_ARG;
-    parameter->size = empty ? 0 : (size_t)array->storage.offset;
-    parameter->as.memory = array->storage.memory;
+    parameter->size = empty ? 0 : (size_t)storage->offset;
+    parameter->as.memory = storage->memory;
 }
 
-static int flatten_for_numba(const ferry_array *array, ferry_arg *parameters)
+static int flatten_for_numba(const fy_storage *storage, fy_axes axes, ferry_arg *parameters)
 {
-    const fy_axes axes = fy_array_axes(array);
     ferry_arg *shape = parameters + FY_NUMBA_ARRAY_HEADER;
     uint64_t size = 1; /* unsigned, as the axes before an empty one may overflow */
     for (int i = 0; i < axes.ndim; i++) {
@@ -45,16 +44,16 @@ static int flatten_for_numba(const ferry_array *array, ferry_arg *parameters)
     put_integer(&parameters[0], 0); /* meminfo */
     put_integer(&parameters[1], 0); /* parent */
     put_integer(&parameters[2], (int64_t)size);
-    put_integer(&parameters[3], (int64_t)fy_array_itemsize(array));
-    put_address(&parameters[4], array, size == 0);
+    put_integer(&parameters[3], (int64_t)storage->dtype->itemsize);
+    put_address(&parameters[4], storage, size == 0);
     return FY_NUMBA_ARRAY_HEADER + 2 * axes.ndim;
 }
 
 /* An MLIR memref. */
-static int flatten_for_mlir(const fy_type *type, const ferry_array *array, ferry_arg *parameters)
+static int flatten_for_mlir(const fy_type *type, const fy_storage *storage, fy_axes axes,
+                            ferry_arg *parameters)
 {
-    const fy_axes axes = fy_array_axes(array);
-    int64_t unit = type->element_strides ? FY_MAX((int64_t)fy_array_itemsize(array), 1) : 1;
+    int64_t unit = type->element_strides ? FY_MAX((int64_t)storage->dtype->itemsize, 1) : 1;
     ferry_arg *shape = parameters + FY_MLIR_ARRAY_HEADER;
     bool empty = false;
     for (int i = 0; i < axes.ndim; i++) {
@@ -62,10 +61,17 @@ static int flatten_for_mlir(const fy_type *type, const ferry_array *array, ferry
         put_integer(&shape[i], axes.shape[i]);
         put_integer(&shape[axes.ndim + i], axes.strides[i] / unit);
     }
-    put_address(&parameters[0], array, empty);
-    put_address(&parameters[1], array, empty);
+    put_address(&parameters[0], storage, empty);
+    put_address(&parameters[1], storage, empty);
     put_integer(&parameters[2], 0); /* the offset from that address */
     return FY_MLIR_ARRAY_HEADER + 2 * axes.ndim;
+}
+
+int fy_flatten_view(const fy_type *type, const fy_storage *storage, fy_axes axes,
+                    ferry_arg *parameters)
+{
+    return type->abi == FY_MLIR_ABI ? flatten_for_mlir(type, storage, axes, parameters)
+                                    : flatten_for_numba(storage, axes, parameters);
 }
 
 int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters)
@@ -74,6 +80,5 @@ int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *p
         parameters[0] = ferry_arg_array(array);
         return 1;
     }
-    return type->abi == FY_MLIR_ABI ? flatten_for_mlir(type, array, parameters)
-                                    : flatten_for_numba(array, parameters);
+    return fy_flatten_view(type, &array->storage, fy_array_axes(array), parameters);
 }

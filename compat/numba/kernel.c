@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "compat/numba/archive.h"
+#include "compat/numba/ufunc/ufunc.h"
 
 static void destroy(void *object)
 {
@@ -16,6 +17,7 @@ static void destroy(void *object)
         free(overload->entry);
         free(overload->lines);
     }
+    fy_ufunc_free(self->ufunc);
     free(self->overloads);
     free(self->image);
     free(self->name);
@@ -54,11 +56,17 @@ const char *ferry_kernel_name(const ferry_kernel *self)
     return fy_object_is(self, &fy_kernel_class) ? self->name : NULL;
 }
 
+/* A ufunc may have several overloads for each signature that the user knows. */
+static size_t count_signatures(const ferry_kernel *self)
+{
+    return self->ufunc ? self->ufunc->nloops : self->noverloads;
+}
+
 const char *ferry_kernel_signature(const ferry_kernel *self, size_t index)
 {
-    if (!fy_object_is(self, &fy_kernel_class) || index >= self->noverloads)
+    if (!fy_object_is(self, &fy_kernel_class) || index >= count_signatures(self))
         return NULL;
-    return self->overloads[index].description;
+    return self->ufunc ? self->ufunc->loops[index].description : self->overloads[index].description;
 }
 
 ferry_status ferry_kernel_get_function(const ferry_kernel *self, size_t index, ferry_function **out)
@@ -66,11 +74,13 @@ ferry_status ferry_kernel_get_function(const ferry_kernel *self, size_t index, f
     FY_PUBLIC_CALL();
     FY_REQUIRE_OBJECT(self, &fy_kernel_class);
     FY_REQUIRE(out);
-    if (index >= self->noverloads)
+    if (index >= count_signatures(self))
         return FY_FAIL(FERRY_INDEX_ERROR, "%s has no signature %zu; it has %zu", self->name, index,
-                       self->noverloads);
+                       count_signatures(self));
     fy_instance *instance = NULL;
-    FERRY_TRY(fy_instance_get(self, &self->overloads[index], NULL, &instance));
+    fy_overload *overload =
+        self->ufunc ? self->ufunc->loops[index].general : &self->overloads[index];
+    FERRY_TRY(fy_instance_get(self, overload, NULL, &instance));
     *out = ferry_retain(instance->function);
     return FERRY_OK;
 }

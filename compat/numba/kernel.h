@@ -50,7 +50,8 @@ struct ferry_kernel {
     size_t image_size;
     fy_overload *overloads;
     size_t noverloads, capacity;
-    int most_slots; /* that fy_bind() needs for any overload */
+    int most_slots;         /* that fy_bind() needs for any overload */
+    struct fy_ufunc *ufunc; /* NULL unless it is a ufunc or a reducer */
 };
 
 extern const fy_class fy_kernel_class;

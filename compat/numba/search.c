@@ -4,6 +4,7 @@
 #include "compat/numba/archive.h"
 #include "compat/numba/kernel.h"
 #include "compat/numba/mangled.h"
+#include "compat/numba/ufunc/ufunc.h"
 
 #define AUTO_SIGNATURE __attribute__((cleanup(fy_signature_free)))
 
@@ -136,9 +137,20 @@ static ferry_status add_exported(search *self, const fy_line *heading, fy_span l
     FERRY_TRY(fy_signature_parse(&known, heading->texts[1]));
     fy_signature_set_abi(&known, abi);
     FERRY_TRY(parse_given(self, abi, &given));
-    if (!self->signature || fy_signature_refines(&given, &known))
+
+    /* The user knows a ufunc by the types of its inputs, and not by those of its kernels. */
+    AUTO_SIGNATURE fy_signature inputs = {0};
+    fy_span rest = lines;
+    fy_line role;
+    bool is_ufunc = self->signature && fy_archive_take(&rest, FY_UFUNC_LINE, &role);
+    if (is_ufunc)
+        FERRY_TRY(fy_signature_parse(&inputs, role.texts[2]));
+    fy_signature_set_abi(&inputs, abi);
+    const fy_signature *listed = is_ufunc ? &inputs : &known;
+    if (!self->signature || fy_signature_refines(&given, listed))
         return add_overload(self->kernel, &known, abi, heading->texts[2], lines);
-    refuse(self, &known);
+    if (!is_ufunc || !fy_span_is(role.texts[0], "dense"))
+        refuse(self, listed);
     return FERRY_OK;
 }
 
@@ -155,6 +167,7 @@ static ferry_status search_export(search *self, fy_span rest)
             FERRY_TRY(add_exported(self, &heading, lines));
     }
     FERRY_TRY(conclude(self));
+    FERRY_TRY(fy_ufunc_read(self->kernel));
     for (size_t i = 0; i < self->kernel->noverloads; i++) {
         fy_instance *instance = NULL;
         FERRY_TRY(fy_instance_get(self->kernel, &self->kernel->overloads[i], NULL, &instance));

@@ -108,6 +108,10 @@ FERRY_CHECKED ferry_status fy_array_allocate_like(const fy_placement *placement,
                                                   const ferry_dtype *dtype, unsigned order,
                                                   ferry_array **out);
 
+/* A copy that is broadcast where `src` is, and so stores each element once. */
+FERRY_CHECKED ferry_status fy_array_copy_core(const fy_placement *placement, const ferry_array *src,
+                                              ferry_array **out);
+
 /* KeyError if the array's dtype has no such field. */
 FERRY_CHECKED ferry_status fy_array_find_field(const ferry_array *self, const char *name,
                                                const ferry_field **out);

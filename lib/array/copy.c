@@ -31,6 +31,18 @@ static void lay_out_core(const ferry_array *src, fy_layout *out)
     }
 }
 
+ferry_status fy_array_copy_core(const fy_placement *placement, const ferry_array *src,
+                                ferry_array **out)
+{
+    fy_layout layout;
+    lay_out_core(src, &layout);
+    FERRY_AUTO ferry_array *result = NULL;
+    FERRY_TRY(fy_array_allocate(placement, src->storage.dtype, &layout, &result));
+    FERRY_TRY(ferry_array_assign(result, src, placement->stream));
+    *out = ferry_retain(result);
+    return FERRY_OK;
+}
+
 ferry_status ferry_auto_device(const ferry_array *src, ferry_stream *stream, unsigned flags,
                                ferry_array **out, bool *allocated)
 {

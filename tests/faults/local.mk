@@ -13,5 +13,6 @@ tests_faults_sweep_SOURCES += tests/faults/kernels.c
 tests_faults_sweep_SOURCES += tests/faults/computing.c
 tests_faults_sweep_SOURCES += tests/faults/sweep.c
 tests_faults_sweep_SOURCES += tests/faults/sweep.h
+tests_faults_sweep_SOURCES += tests/faults/ufuncs.c
 
 check_scripts += tests/faults/coverage.sh

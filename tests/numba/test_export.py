@@ -280,28 +280,6 @@ def test_ferry_run_compiles_cuda_c():
     assert "expected 2 bytes" in run("add", 2, np.int32([1, 2]), np.int64(5), file="add.cu")
 
 
-@pytest.mark.parametrize(
-    ("decorator", "maker"),
-    [
-        ("cuda.reduce", "reduce"),
-        ("numba.vectorize(['f4(f4, f4)'], target='cuda')", "vectorize"),
-        ("numba.guvectorize(['void(f4[:], f4[:])'], '(n)->(n)', target='cuda')", "guvectorize"),
-    ],
-)
-def test_generated_kernels_are_refused_by_name(decorator, maker):
-    script = f"""{FILL}
-    import numba
-
-    @{decorator}
-    def made(a, b):
-        return a + b
-
-    made(np.ones(3), np.ones(3))
-    """
-    export(script).refused(f"made: it is made by {maker},")
-    assert export(script, "-k", "fill(int32[:])").listed == ["fill(int32[:])"]
-
-
 def test_roc_kernels_take_any_layout():
     result = export("""
         import numba.roc as roc

@@ -20,7 +20,9 @@ dist_exporter_DATA += tools/export/ferry_export/origins.py
 dist_exporter_DATA += tools/export/ferry_export/ptx.py
 dist_exporter_DATA += tools/export/ferry_export/script.py
 dist_exporter_DATA += tools/export/ferry_export/signatures.py
+dist_exporter_DATA += tools/export/ferry_export/ufuncs.py
 dist_exporter_DATA += tools/export/ferry_export/worker.py
+dist_exporter_DATA += tools/export/ferry_export/wrappers.py
 
 exporter_compilersdir = $(exporterdir)/compilers
 dist_exporter_compilers_DATA =

@@ -27,6 +27,9 @@ typedef enum fy_caching {
     FY_INTO_SHARED_CACHE  /* long runs stay there, for a device to read; the rest bypasses it */
 } fy_caching;
 
+/* fy_loop_copy() for a caller that knows who will read the bytes next. */
+void fy_loop_copy_with(void *dst, const void *src, const fy_plan *plan, fy_caching caching);
+
 /* fy_loop_copy() for one piece of a larger job, on this thread. */
 void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching);
 

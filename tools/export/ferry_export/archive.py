@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from .model import Overload
+from .model import Overload, spell
 
 # The kinds of line that format 1 lacks. An export with none of them loads in every release.
-_SINCE_FORMAT_2 = {b"captured", b"compiler", b"debug"}
+_SINCE_FORMAT_2 = {b"captured", b"compiler", b"debug", b"ufunc"}
 
 
 def _field(value: str | int) -> bytes:
@@ -24,8 +24,10 @@ def _line(keyword: str, *fields: str | int) -> bytes:
 
 def _lines(overload: Overload) -> Iterator[bytes]:
     yield _line("kernel", overload.name, overload.signature, overload.entry)
-    for name, _ in overload.arguments:
-        yield _line("argument", name)
+    if role := overload.role:
+        yield _line("ufunc", role.name, role.layout, spell(role.inputs), spell(role.results))
+    else:
+        yield from (_line("argument", name) for name, _ in overload.arguments)
     for array in overload.captured:
         yield _line("captured", array.name, str(array.type))
     if overload.compiler != "numba-cuda":

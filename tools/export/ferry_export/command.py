@@ -218,7 +218,8 @@ def _export(options: argparse.Namespace) -> None:
     _write(outputs)
     _advise(overloads)
     for overload in overloads:
-        print(f"{overload.name}({overload.signature})")
+        if not overload.role or overload.role.name != "dense":  # a signature's second kernel
+            print(f"{overload.name}({overload.listed})")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -90,7 +90,7 @@ class _Function:
 
 def _comment(overload: Overload) -> str:
     """A dtype that is spelled out holds the user's field names, so only a safe alphabet stays."""
-    signature = re.sub(r"[^A-Za-z0-9_ ,:=<>|'()\[\]]", ".", overload.signature)
+    signature = re.sub(r"[^A-Za-z0-9_ ,:=<>|'()\[\]]", ".", overload.listed)
     return f"/* {_identifier(overload.name)}({signature}) */\n"
 
 
@@ -124,6 +124,53 @@ def _functions(
             + _load(prefix, name, slot)
             + f"    return ferry_kernel_call({kernel}, config, {call});\n}}\n"
         )
+
+
+def _ufunc_functions(
+    overloads: Sequence[Overload], role: model.Role, prefix: str, slot: int, taken: set[str]
+) -> Iterator[str]:
+    """One serves all the signatures. A reducer has a second, for a result in a C variable."""
+    function = _Function()
+    inputs = list(role.inputs)
+    if role.name == "fold":
+        inputs = [("array", model.Array("", 1, "A", True, True)), ("init", model.Scalar(""))]
+        del inputs[role.layout.count(",") + 1 :]
+    values = ", ".join(
+        f"ferry_value_array({function.parameter('const ferry_array *', _identifier(name))})"
+        if isinstance(kind, model.Array)
+        else function.parameter("ferry_value ", _identifier(name))
+        for name, kind in inputs
+    )
+    first = [*function.parameters, "ferry_stream *stream"]
+    results = [function.parameter("ferry_array **", _identifier(name)) for name, _ in role.results]
+    name = overloads[0].name
+
+    def define(suffix: str, last: list[str], body: str) -> str:
+        c_name = claim(f"{prefix}_{_identifier(name)}{suffix}", taken)
+        parameters = ",\n    ".join(first + last)
+        return (
+            "".join(dict.fromkeys(map(_comment, overloads)))
+            + f"static inline FERRY_CHECKED ferry_status {c_name}(\n    {parameters})\n{{\n"
+            + f"    const ferry_value inputs[] = {{{values}}};\n"
+            + _load(prefix, name, slot)
+            + f"{body}}}\n"
+        )
+
+    call = f"{prefix}_loaded_[{slot}], {len(inputs)}, inputs, stream"
+    body = f"    return ferry_kernel_apply({call}, 1, {results[0]});\n"
+    if len(results) > 1:
+        body = (
+            f"    if ({' || '.join(f'!{each}' for each in results)})\n"
+            f"        return ferry_kernel_apply({call}, {len(results)}, NULL);\n"
+            f"    ferry_array *results[] = {{{', '.join(f'*{each}' for each in results)}}};\n"
+            f"    FERRY_TRY(ferry_kernel_apply({call}, {len(results)}, results));\n"
+            + "".join(f"    *{each} = results[{index}];\n" for index, each in enumerate(results))
+            + "    return FERRY_OK;\n"
+        )
+    yield define("", function.parameters[len(inputs) :], body)
+    if role.name == "fold":
+        into = ["const ferry_dtype *dtype", "size_t size", "void *out"]
+        yield define("_value", into, f"    return ferry_kernel_reduce({call}, dtype, size, out);\n")
 
 
 def _binders(kernels: dict[str, list[Overload]], prefix: str, taken: set[str]) -> Iterator[str]:
@@ -200,7 +247,11 @@ def write_header(overloads: Sequence[Overload], name: str) -> str:
     functions = "\n".join(
         text
         for slot, group in enumerate(kernels.values())
-        for text in _functions(group, prefix, slot, taken)
+        for text in (
+            _ufunc_functions(group, group[0].role, prefix, slot, taken)
+            if group[0].role
+            else _functions(group, prefix, slot, taken)
+        )
     )
     functions += "".join(f"\n{text}" for text in _binders(kernels, prefix, taken))
     return f"""\
@@ -208,7 +259,7 @@ def write_header(overloads: Sequence[Overload], name: str) -> str:
 #ifndef FERRY_EXPORT_{prefix}_H
 #define FERRY_EXPORT_{prefix}_H
 
-#include <ferry/numba.h>
+#include <ferry/{"ufunc" if any(each.role for each in overloads) else "numba"}.h>
 
 {_constants(overloads, prefix, taken)}/* The export, for ferry_kernel_load_image(). */
 static const unsigned char {prefix}_image[] = {{

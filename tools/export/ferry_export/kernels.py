@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,6 +16,7 @@ from .compilers.base import Compiler
 from .model import ExportError, Overload, Request, note
 from .names import Kernel
 from .observer import Observer, explain_constant_memory
+from .ufuncs import Reducer, Ufunc, find_ufuncs
 
 _CARVEOUTS = {"default": -1, "maxl1": 0, "maxshared": 100}
 
@@ -52,10 +54,15 @@ def _require_loadable(overload: Overload, captured: list[Capture]) -> None:
         raise ExportError(f"it would not load:\n{log.replace(overload.entry, overload.name)}")
 
 
-def _overload(name: str, kernel: Kernel, build: Any, observer: Observer) -> Overload:
-    compiler, options = kernel.declared.compiler, kernel.declared.options
-    arguments = signatures.arguments(compiler, kernel.declared.function, build.signature.args)
-    captured = observer.captures_of(build.library)
+def _overload(
+    name: str,
+    compiler: Compiler,
+    build: Any,
+    arguments: tuple[tuple[str, model.Type], ...],
+    captured: list[Capture],
+    options: Mapping[str, Any],
+) -> Overload:
+    observer = compiler.observer
     code = compiler.code(build)
     arrays = tuple(
         _captured_arrays(markers.captured_arrays(code.modules), captured, compiler, observer)
@@ -109,27 +116,53 @@ def _export(name: str, kernel: Kernel, texts: Sequence[str], observer: Observer)
         parameters = inspect.signature(kernel.declared.function).parameters
         wanted = ", ".join(f"TYPE_OF_{each}" for each in parameters)
         raise ExportError(f"it has no signature: give one as --kernel '{name}({wanted})'")
-    distinct = {id(build): build for build in builds}.values()
-    return [_overload(name, kernel, build, observer) for build in distinct]
+    declared, overloads = kernel.declared, []
+    for build in {id(build): build for build in builds}.values():
+        arguments = signatures.arguments(declared.compiler, declared.function, build.signature.args)
+        captured = observer.captures_of(build.library)
+        overloads.append(
+            _overload(name, declared.compiler, build, arguments, captured, declared.options)
+        )
+    return overloads
 
 
-def _generated(observer: Observer) -> dict[str, str]:
-    """The script's names for what `reduce`, `vectorize` and `guvectorize` made, with the maker."""
-    return {
-        name: maker
-        for name, value in observer.names.items()
-        for compiler in observer.compilers
-        if (maker := compiler.maker_of(value))
-    }
+def _export_ufunc(
+    name: str, ufunc: Ufunc, texts: Sequence[str], observer: Observer
+) -> list[Overload]:
+    """The signatures keep the decorator's order, which decides among them."""
+    compiler = ufunc.compiler
+    named = [ufunc.loop_for(signatures.parse(compiler, text, observer.names)) for text in texts]
+    if not ufunc.loops:
+        if isinstance(ufunc, Reducer):
+            raise ExportError(
+                f"it has no signature: give its dtype, as in --kernel '{name}(int64)'"
+            )
+        raise ExportError("it has no signature: list some in its decorator")
+    overloads = []
+    for loop in (each for each in ufunc.loops if each in named or not named):
+        if loop.error:
+            raise loop.error
+        for role, build in loop.builds.items():
+            kinds = signatures.describe_all(compiler, build.signature.args)
+            if kinds is None:
+                raise ExportError("ferry has no dtype for one of its types")
+            arguments = tuple(("", kind) for kind in kinds)
+            overload = _overload(name, compiler, build, arguments, loop.captured, {})
+            overloads.append(replace(overload, role=ufunc.describe(loop, role)))
+    return overloads
 
 
-def _everything(found: Mapping[str, Kernel], observer: Observer) -> dict[str, list[str]]:
+def _is_callee(kernel: Kernel) -> bool:
+    is_called = any(each.dispatcher.overloads for each in kernel.members)
+    return is_called or bool(kernel.declared.options.get("device"))
+
+
+def _everything(found: Mapping[str, Kernel | Ufunc], observer: Observer) -> dict[str, list[str]]:
     chosen: dict[str, list[str]] = {}
     for name, kernel in found.items():
-        is_callee = any(each.dispatcher.overloads for each in kernel.members)
-        if kernel.builds:
+        if kernel.loops if isinstance(kernel, Ufunc) else kernel.builds:
             chosen[name] = []
-        elif not kernel.declared.options.get("device") and not is_callee:
+        elif isinstance(kernel, Ufunc) or not _is_callee(kernel):
             note(f"{name} is left out, having no signature: give one with --kernel '{name}(...)'")
     if not chosen:
         request = observer.request
@@ -141,7 +174,7 @@ def _everything(found: Mapping[str, Kernel], observer: Observer) -> dict[str, li
     return chosen
 
 
-def _chosen(found: Mapping[str, Kernel], observer: Observer) -> dict[str, list[str]]:
+def _chosen(found: Mapping[str, Kernel | Ufunc], observer: Observer) -> dict[str, list[str]]:
     """A name that is not exactly a kernel's selects all that go by it, such as a factory's."""
     chosen: dict[str, list[str]] = {}
     for wanted, texts in observer.request.kernels.items():
@@ -156,17 +189,22 @@ def _chosen(found: Mapping[str, Kernel], observer: Observer) -> dict[str, list[s
 
 def _export_all(observer: Observer) -> list[Overload]:
     wanted = observer.request.kernels
-    for name, maker in _generated(observer).items():
-        if name in wanted or not wanted:
-            raise ExportError(
-                f"{name}: it is made by {maker}, which cannot be exported: write it as a @cuda.jit "
-                "kernel, or name the others with --kernel"
-            )
-    found = names.find_kernels(observer)
+    kernels = names.find_kernels(observer)
+    ufuncs = find_ufuncs(observer, kernels)
+    # A ufunc that is a global of the script keeps its name from a kernel that is not.
+    taken = {*kernels, *ufuncs}
+    found: dict[str, Kernel | Ufunc] = {
+        model.claim(name, taken) if name in ufuncs else name: each for name, each in kernels.items()
+    }
+    found |= ufuncs
     overloads = []
     for name, texts in (_chosen if wanted else _everything)(found, observer).items():
         try:
-            overloads += _export(name, found[name], texts, observer)
+            each = found[name]
+            if isinstance(each, Ufunc):
+                overloads += _export_ufunc(name, each, texts, observer)
+            else:
+                overloads += _export(name, each, texts, observer)
         except Exception as error:  # the compilers raise many classes
             raise ExportError(f"{name}: {error}") from None
     return overloads

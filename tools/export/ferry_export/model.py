@@ -112,6 +112,10 @@ class Tuple:
 Type = Scalar | Array | Record | Pointer | Tuple
 
 
+def spell(arguments: Sequence[tuple[str, Type]]) -> str:
+    return ", ".join(str(kind) for _, kind in arguments)
+
+
 @dataclass(frozen=True)
 class RaiseSite:
     """A place where a debug kernel can raise, and the code that it reports."""
@@ -143,6 +147,16 @@ class Constant:
 
 
 @dataclass(frozen=True)
+class Role:
+    """What a kernel that the exporter wrote does for a ufunc or a reducer."""
+
+    name: str  # "strided", "dense", "core" or "fold"
+    layout: str  # the core dimensions, as in "(m,n),(n)->(m)"
+    inputs: tuple[tuple[str, Type], ...]
+    results: tuple[tuple[str, Type], ...]
+
+
+@dataclass(frozen=True)
 class Overload:
     """One kernel compiled for one signature."""
 
@@ -159,7 +173,13 @@ class Overload:
     captured: tuple[CapturedArray, ...] = ()
     constants: tuple[Constant, ...] = ()
     stale: tuple[str, ...] = ()  # what it captured that a dry run may have got wrong
+    role: Role | None = None
 
     @property
     def signature(self) -> str:
-        return ", ".join(str(kind) for _, kind in self.arguments)
+        return spell(self.arguments)
+
+    @property
+    def listed(self) -> str:
+        """The signature that the user knows: that of a ufunc has the types of its inputs."""
+        return spell(self.role.inputs) if self.role else self.signature

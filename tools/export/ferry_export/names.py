@@ -12,11 +12,10 @@ import numpy as np
 
 from . import captures, origins
 from .captures import Capture
-from .model import note
 from .observer import Declared, Observer
 
 # How the kernels that `vectorize` and `guvectorize` write for themselves are called.
-_GENERATED = {"__vectorized_": "vectorize", "__gufunc_": "guvectorize"}
+_GENERATED = ("__vectorized_", "__gufunc_")
 
 
 @dataclass(eq=False)
@@ -141,10 +140,8 @@ def _tell_apart(group: list[Kernel], namesakes: list[Kernel], found: dict[str, K
 
 def _is_wanted(kernel: Kernel) -> bool:
     """For one that is no global of the script. One never launched can still be asked for."""
-    for prefix, maker in _GENERATED.items():
-        if kernel.plain.startswith(prefix):
-            note(f"{kernel.plain.removeprefix(prefix)} is left out, being made by {maker}")
-            return False
+    if kernel.plain.startswith(_GENERATED):
+        return False
     if kernel.builds:
         return True
     only_called = any(member.dispatcher.overloads for member in kernel.members)

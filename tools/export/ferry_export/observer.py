@@ -18,6 +18,7 @@ from .model import ExportError, RaiseSite, Request, note
 
 if TYPE_CHECKING:
     from .compilers.base import Compiler
+    from .ufuncs import Ufunc
 
 # A loop that waits for a kernel's result would never end in a dry run.
 # A statement may launch this often, and then go on launching for this long.
@@ -61,6 +62,7 @@ class Observer:
         self.capability = capability
         self.compilers: list[Compiler] = []
         self.declared: list[Declared] = []
+        self.ufuncs: list[Ufunc] = []  # and reducers
         self.history = captures.History()
         self.device_arrays: list[tuple[object, Any]] = []  # that were captured, with their types
         self.launches = 0

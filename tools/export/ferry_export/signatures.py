@@ -137,7 +137,7 @@ def _fields(dtype: np.dtype[Any]) -> object:
     return fields + [("", f"|V{dtype.itemsize - end}")] * (dtype.itemsize > end)
 
 
-def _element(compiler: Compiler, kind: Any) -> str:
+def element(compiler: Compiler, kind: Any) -> str:
     types = compiler.types
     if name := _number_name(compiler, kind):
         return name
@@ -152,8 +152,9 @@ def _element(compiler: Compiler, kind: Any) -> str:
 def describe_array(compiler: Compiler, kind: Any) -> model.Array:
     # One axis is dense in both orders or in neither, and is listed the same way.
     layout = "C" if kind.layout == "F" and kind.ndim < 2 else kind.layout
-    element = _element(compiler, kind.dtype)
-    return model.Array(element, kind.ndim, layout, not kind.mutable, kind.aligned)
+    return model.Array(
+        element(compiler, kind.dtype), kind.ndim, layout, not kind.mutable, kind.aligned
+    )
 
 
 def _describe(compiler: Compiler, kind: Any) -> model.Type:
@@ -161,15 +162,15 @@ def _describe(compiler: Compiler, kind: Any) -> model.Type:
     if isinstance(kind, types.Array):
         return describe_array(compiler, kind)
     if isinstance(kind, types.Record):
-        return model.Record(_element(compiler, kind))
+        return model.Record(element(compiler, kind))
     if isinstance(kind, types.BaseTuple):
         return model.Tuple(tuple(_describe(compiler, member) for member in kind))
     if isinstance(kind, types.EnumMember):
         return _describe(compiler, kind.dtype)
     if isinstance(kind, types.NPDatetime | types.NPTimedelta) or _number_name(compiler, kind):
-        return model.Scalar(_element(compiler, kind))
+        return model.Scalar(element(compiler, kind))
     if isinstance(kind, types.CPointer) and kind.dtype != types.void:
-        return model.Pointer(_element(compiler, kind.dtype))
+        return model.Pointer(element(compiler, kind.dtype))
     if isinstance(kind, types.CPointer) or kind == types.voidptr:
         return model.Pointer("void")
     raise ExportError(f"a value of type {kind} cannot be passed from C")

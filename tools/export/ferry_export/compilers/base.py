@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from .. import host
 from ..model import RaiseSite
 from ..observer import Observer
+from ..ufuncs import Reducer, Ufunc
 
 # What only the GPU that loads a kernel can say about it.
 _RESOURCE_QUERIES = (
@@ -35,16 +36,6 @@ class Code:
     raises: tuple[RaiseSite, ...]
     debug: bool  # a call must wait for it, and ask what it raised
     cooperative: bool
-
-
-@dataclass(frozen=True)
-class Generated:
-    """What `reduce`, `vectorize` or `guvectorize` gives: kernels that Python has to drive."""
-
-    maker: str
-
-    def __call__(self, *_: object, **__: object) -> NoReturn:
-        raise host.NeedsGpu(f"a function made by {self.maker} needs a GPU")
 
 
 def around(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -102,7 +93,6 @@ class Compiler(ABC):
             vars(module)["gpus"] = context.gpus
         for module in modules:
             vars(module).update(host.CUDA_FUNCTIONS, list_devices=lambda: context.gpus)
-            vars(module).update(dict.fromkeys(["reduce", "Reduce"], lambda _: Generated("reduce")))
 
         def configure(dispatcher: Any, *_: object, **__: object) -> Callable[..., None]:
             def launch(*values: object) -> None:
@@ -122,17 +112,62 @@ class Compiler(ABC):
             setattr(dispatcher_class, query, context.device.query(query))
         return context
 
-    def maker_of(self, value: object) -> str | None:
-        """Which of `reduce`, `vectorize` and `guvectorize` made the value, if any did."""
-        makers = {
-            "Reduce": "reduce",
-            "CUDAUFuncDispatcher": "vectorize",
-            "CUDAGeneralizedUFunc": "guvectorize",
-        }
-        if isinstance(value, Generated):
-            return value.maker
-        kind = type(value)
-        return makers.get(kind.__name__) if kind.__module__.startswith("numba") else None
+    def watch_ufuncs(self, vectorizers: Any, reduction: Any, sigutils: Any) -> None:
+        """Takes the compiler's modules of these names. A dry run's script gets our own objects."""
+        really_run = self.request.really_run
+
+        def ufunc_of(builder: Any) -> Ufunc:
+            if "ferry_ufunc" not in vars(builder):
+                has_cores = isinstance(builder, vectorizers.CUDAGUFuncVectorize)
+                cores = (builder.inputsig, builder.outputsig) if has_cores else None
+                builder.ferry_ufunc = Ufunc(self, builder.py_func, cores)
+            ufunc: Ufunc = builder.ferry_ufunc
+            return ufunc
+
+        def add(original: Any, builder: Any, sig: Any = None) -> None:
+            if really_run:
+                original(builder, sig)
+            ufunc_of(builder).add(*sigutils.normalize_signature(sig))
+
+        def build(original: Any, builder: Any) -> Any:
+            ufunc = ufunc_of(builder)
+            if really_run:
+                ufunc.value = original(builder)
+                vars(ufunc.value)["ferry_ufunc"] = ufunc
+            return ufunc.value
+
+        for maker in (vectorizers.CUDAVectorize, vectorizers.CUDAGUFuncVectorize):
+            around(maker, "add")(add)
+            around(maker, "build_ufunc")(build)
+
+        def call_ufunc(call: Any, made: Any, *values: Any, **options: Any) -> Any:
+            made.ferry_ufunc.note_call(values)
+            return call(made, *values, **options)
+
+        around(vectorizers.CUDAUFuncDispatcher, "__call__")(call_ufunc)
+        around(vectorizers.CUDAGeneralizedUFunc, "__call__")(call_ufunc)
+
+        @around(reduction.Reduce, "__init__")
+        def _(construct: Any, made: Any, functor: Any) -> None:
+            construct(made, functor)
+            made.ferry_ufunc = Reducer(self, functor)
+            made.ferry_ufunc.value = made
+
+        @around(reduction.Reduce, "__call__")
+        def _(call: Any, made: Any, arr: Any, *rest: Any, **options: Any) -> Any:
+            if not really_run:
+                return made.ferry_ufunc(arr, *rest, **options)
+            made.ferry_ufunc.note_call([arr])
+            return call(made, arr, *rest, **options)
+
+        @around(vectorizers.CUDAUFuncDispatcher, "reduce")
+        def _(reduce: Any, made: Any, arg: Any, *rest: Any, **options: Any) -> Any:
+            made.ferry_ufunc.as_reducer().note_call([arg])
+            return reduce(made, arg, *rest, **options)
+
+    def result_type(self, function: Any, kinds: tuple[Any, ...]) -> Any:
+        """What a device function that was compiled for these types returns."""
+        return function.overloads[kinds].signature.return_type
 
     def place_of(self, lower: Any, location: Any) -> tuple[str, str, int]:
         """The function, file and line of a statement that is being lowered."""

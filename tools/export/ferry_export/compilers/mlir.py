@@ -25,12 +25,13 @@ from numba_cuda_mlir._mlir.dialects import builtin, llvm, memref
 from numba_cuda_mlir.array_storage import ArrayStorageLayout
 from numba_cuda_mlir.lowering_utilities import convert, index_of
 from numba_cuda_mlir.mlir_lowering import MLIRLower
-from numba_cuda_mlir.numba_cuda import config, types
-from numba_cuda_mlir.numba_cuda.core import errors
+from numba_cuda_mlir.numba_cuda import config, types, vectorizers
+from numba_cuda_mlir.numba_cuda.core import errors, sigutils
 from numba_cuda_mlir.numba_cuda.core import ir as numba_ir
 from numba_cuda_mlir.numba_cuda.cuda_paths import get_cuda_paths
 from numba_cuda_mlir.numba_cuda.cudadrv import devices
 from numba_cuda_mlir.numba_cuda.cudadrv.error import NvvmError, NvvmSupportError
+from numba_cuda_mlir.numba_cuda.kernels import reduction
 from numba_cuda_mlir.numba_cuda.np import numpy_support
 
 from .. import host, markers, origins
@@ -70,6 +71,7 @@ class Adapter(Compiler):
         around(MLIRLower, "get_loc")(self._locate)
         around(mlir_lowering, "generate_mangled_name")(self._mangle)
         self._follow_link_inputs()
+        self.watch_ufuncs(vectorizers, reduction, sigutils)
 
         @around(descriptor.MLIRDispatcher, "_resolve_target_options")
         def _(resolve: Any, kernel: Any) -> None:

@@ -11,18 +11,19 @@ import numba
 from llvmlite import ir
 from numba import cuda
 from numba.core.errors import NumbaError
-from numba.cuda import cgutils, codegen, config, dispatcher, lowering, target, types
-from numba.cuda.core import callconv, errors
+from numba.cuda import cgutils, codegen, config, dispatcher, lowering, target, types, vectorizers
+from numba.cuda.core import callconv, errors, sigutils
 from numba.cuda.cuda_paths import get_cuda_paths
 from numba.cuda.cudadrv import devices
 from numba.cuda.cudadrv.error import NvvmError, NvvmSupportError
+from numba.cuda.kernels import reduction
 from numba.cuda.np import arrayobj, numpy_support
 from numba.cuda.typing.typeof import Purpose, typeof
 
 from .. import host, markers, origins, signatures
 from ..observer import Observer
 from . import roc
-from .base import Code, Compiler, Generated, around
+from .base import Code, Compiler, around
 
 _ADDRESS = 4  # which of an array's parameters
 
@@ -61,6 +62,7 @@ class Adapter(Compiler):
         callconv.MinimalCallConv._make_call_helper = lambda _, b: _Numbering(self._raises, b)
         arrayobj._lower_constant_device_array = self._lower_device_array
         around(dispatcher, "compile_cuda")(self._compile_function)
+        self.watch_ufuncs(vectorizers, reduction, sigutils)
         if self.request.boundscheck:
             self._check_bounds()
         if self.request.really_run:
@@ -79,10 +81,10 @@ class Adapter(Compiler):
         for maker in ("vectorize", "guvectorize"):
 
             @around(numba, maker)
-            def _(for_the_cpu: Any, *arguments: Any, **options: Any) -> Any:
-                if options.get("target") in ("cuda", "roc", "hsa"):
-                    return lambda _: Generated(for_the_cpu.__name__)
-                return for_the_cpu(*arguments, **options)
+            def _(make: Any, *arguments: Any, **options: Any) -> Any:
+                if options.get("target") in ("roc", "hsa"):
+                    options["target"] = "cuda"
+                return make(*arguments, **options)
 
     def _really_launch(self, launch: Any, build: Any, values: Any, *rest: Any, **more: Any) -> None:
         if origins.is_built_in(build.py_func.__code__.co_filename):

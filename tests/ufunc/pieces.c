@@ -1,0 +1,151 @@
+/* Chunks, tiles and launches in parts. With small limits, small arrays reach every one of them. */
+#include "compat/numba/ufunc/application.h"
+#include "tests/ufunc/support.h"
+
+static void restore(const fy_ufunc_tuning *saved)
+{
+    fy_ufunc_limits = *saved;
+}
+
+#define KEEP_LIMITS() \
+    const fy_ufunc_tuning saved __attribute__((cleanup(restore))) = fy_ufunc_limits
+
+static int64_t below(uint64_t *seed, int64_t limit)
+{
+    return (int64_t)(test_random(seed) % (uint64_t)limit);
+}
+
+static void draw_limits(uint64_t *seed)
+{
+    fy_ufunc_limits = (fy_ufunc_tuning){.chunk_bytes = 256 << below(seed, 8),
+                                        .tiled_from = below(seed, 4) ? 1 : INT32_MAX,
+                                        .spread_until = below(seed, 2) ? 0 : INT32_MAX,
+                                        .most_positions = below(seed, 4) ? INT32_MAX : 300};
+}
+
+/* Anywhere, perhaps of a dtype that must be cast, and with its axes rotated, turned or of length 1.
+ */
+static ferry_array *draw_view(uint64_t *seed, int ndim, const int64_t *shape, bool may_broadcast)
+{
+    int64_t stored[FERRY_MAX_NDIM];
+    int order[FERRY_MAX_NDIM], turn = (int)below(seed, ndim);
+    for (int axis = 0; axis < ndim; axis++) {
+        order[axis] = (axis + turn) % ndim;
+        stored[order[axis]] = may_broadcast && below(seed, 5) == 0 ? 1 : shape[axis];
+    }
+    place where = below(seed, 2) ? ON_DEVICE : (place)below(seed, PLACES);
+    const ferry_dtype *dtype = below(seed, 4)  ? ferry_int32
+                               : may_broadcast ? ferry_int16
+                                               : ferry_int64;
+    ferry_array *array = counting(where, dtype, (int)below(seed, 100), ndim, stored);
+    CK_OK(FERRY_REPLACE(array, ferry_array_transpose, array, ndim, order));
+    if (below(seed, 3) == 0)
+        CK_OK(FERRY_REPLACE(array, ferry_array_index, array, "::-1"));
+    return array;
+}
+
+static ferry_array *stretch(const ferry_array *array, int ndim, const int64_t *shape)
+{
+    ferry_array *dense = NULL;
+    CK_OK(ferry_host_array(ndim, shape, ferry_int64, NULL, 0, &dense));
+    CK_OK(ferry_array_assign(dense, array, NULL));
+    return dense;
+}
+
+TEST(every_division_of_an_elementwise_call_gives_the_same_result)
+{
+    KEEP_LIMITS();
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    uint64_t seed = test_seed();
+    for (int round = 0; round < 60; round++) {
+        draw_limits(&seed);
+        const int64_t whole[] = {1 + below(&seed, 3), 1 + below(&seed, 70), 1 + below(&seed, 40)};
+        const int ndim = 2 + (int)below(&seed, 2);
+        const int64_t *shape = whole + 3 - ndim;
+        FERRY_AUTO ferry_array *a = draw_view(&seed, ndim, shape, true);
+        FERRY_AUTO ferry_array *b = draw_view(&seed, ndim, shape, true);
+        FERRY_AUTO ferry_array *result = draw_view(&seed, ndim, shape, false);
+        CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(a, b), NULL, 1, &result));
+
+        FERRY_AUTO ferry_array *left = stretch(a, ndim, shape);
+        FERRY_AUTO ferry_array *right = stretch(b, ndim, shape);
+        int64_t *expected = ferry_array_data(left);
+        for (int64_t i = 0; i < ferry_array_size(left); i++)
+            expected[i] -= ((const int64_t *)ferry_array_data(right))[i];
+        expect_integers(result, (int)ferry_array_size(left), expected);
+    }
+}
+
+TEST(chunks_hold_whole_cores)
+{
+    KEEP_LIMITS();
+    FERRY_AUTO ferry_kernel *running = load_function("running", NULL);
+    uint64_t seed = test_seed();
+    for (int round = 0; round < 30; round++) {
+        draw_limits(&seed);
+        fy_ufunc_limits.chunk_bytes /= 32;
+        const int64_t shape[] = {1 + below(&seed, 4), 1 + below(&seed, 20), 1 + below(&seed, 9)};
+        FERRY_AUTO ferry_array *rows = draw_view(&seed, 3, shape, false);
+        FERRY_AUTO ferry_array *starts = draw_view(&seed, 2, shape, true);
+        if (ferry_array_dtype(rows) == ferry_int64)
+            CK_OK(FERRY_REPLACE(rows, ferry_array_astype, rows, ferry_int16, FERRY_ORDER_K, NULL));
+        FERRY_AUTO ferry_array *sums = draw_view(&seed, 3, shape, false);
+        ferry_array *results[] = {sums, NULL};
+        CK_OK(ferry_kernel_apply(running, FERRY_VALUES(rows, starts), NULL, 2, results));
+        FERRY_AUTO ferry_array *totals = results[1];
+
+        FERRY_AUTO ferry_array *items = stretch(rows, 3, shape);
+        FERRY_AUTO ferry_array *so_far = stretch(starts, 2, shape);
+        int64_t *item = ferry_array_data(items), *total = ferry_array_data(so_far);
+        for (int64_t i = 0; i < ferry_array_size(items); i++)
+            item[i] = total[i / shape[2]] += item[i];
+        expect_integers(sums, (int)ferry_array_size(items), item);
+        expect_integers(totals, (int)ferry_array_size(so_far), total);
+    }
+}
+
+TEST_LOOP(a_reducer_takes_every_chunk_and_its_initial_value_once, PLACES)
+{
+    KEEP_LIMITS();
+    fy_ufunc_limits.chunk_bytes = 40000;
+    FERRY_AUTO ferry_kernel *total = load_function("total", "int64");
+    const int64_t counts[] = {5000, 5001, 23457};
+    for (int i = 0; i < 6; i++) {
+        int64_t count = counts[i / 2], sum = 0;
+        FERRY_AUTO ferry_array *vector =
+            counting((place)_i, i % 2 ? ferry_int32 : ferry_int64, 1, 1, &count);
+        CK_OK(ferry_kernel_reduce(total, FERRY_VALUES(vector, 7), NULL, FERRY_INTO(sum)));
+        ck_assert_int_eq(sum, 7 + count * (count + 1) / 2);
+    }
+}
+
+TEST(more_than_four_billion_elements)
+{
+    if (!test_on_real_gpu())
+        test_skip("it needs a GPU");
+    const int64_t side = 66000;
+    size_t free_bytes = 0, all_bytes = 0;
+    CK_OK(ferry_get_memory_info(NULL, &free_bytes, &all_bytes));
+    if (free_bytes < (size_t)(side * side) * 3 / 2)
+        test_skip("it needs 7 GB on the GPU");
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int8, int8");
+    FERRY_AUTO ferry_kernel *total = load_function("total", "int64");
+    FERRY_AUTO ferry_kernel *least = load_function("least.reduce", NULL);
+    FERRY_AUTO ferry_array *row = counting(ON_DEVICE, ferry_int8, 0, FERRY_SHAPE(side));
+    FERRY_AUTO ferry_array *column = counting(ON_DEVICE, ferry_int8, 0, FERRY_SHAPE(side, 1));
+    FERRY_AUTO ferry_array *table = NULL;
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(row, column), NULL, 1, &table));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(table, 1), NULL, 1, &table));
+    int64_t expected = 0, got = 0;
+    for (int64_t distance = 1 - side; distance < side; distance++)
+        expected += (int8_t)(distance - 1) * (side - llabs(distance));
+    CK_OK(FERRY_REPLACE(table, ferry_array_reshape, table, FERRY_SHAPE(-1), 0));
+    CK_OK(ferry_kernel_reduce(total, FERRY_VALUES(table), NULL, FERRY_INTO(got)));
+    ck_assert_int_eq(got, expected);
+
+    CK_OK(FERRY_REPLACE(table, ferry_array_view, table, ferry_uint8));
+    CK_OK(ferry_array_fill(table, FERRY_VALUE(9), NULL));
+    CK_OK(ferry_array_set(table, FERRY_AT(-2), FERRY_VALUE(4), NULL));
+    CK_OK(ferry_kernel_reduce(least, FERRY_VALUES(table), NULL, FERRY_INTO(got)));
+    ck_assert_int_eq(got, 4);
+}
