@@ -95,9 +95,8 @@ typedef void fy_ptx_execute(fy_ptx_warp *warp, const fy_ptx_form *form,
 
 /* What the analysis of code needs to know of an instruction. */
 typedef enum fy_ptx_role {
-    FY_PTX_ORDINARY, /* pure if the row has no `execute`; if it has, compiled code leaves it to that
-                      */
-    FY_PTX_INTERPRETED, /* no row says this: it is how compiled code treats those */
+    FY_PTX_ORDINARY,    /* pure, unless the row has an `execute` */
+    FY_PTX_INTERPRETED, /* no row says this: it is how compiled code treats an `execute` */
     FY_PTX_MOVES_PARTS,
     FY_PTX_HINTS,
     FY_PTX_LOADS,
@@ -107,6 +106,7 @@ typedef enum fy_ptx_role {
     FY_PTX_VOTES,
     FY_PTX_GATHERS_LANES,
     FY_PTX_TELLS_LANES,
+    FY_PTX_SYNCHRONIZES, /* waits at a barrier of the block */
     FY_PTX_BRANCHES,
     FY_PTX_SWITCHES, /* branches through a table */
     FY_PTX_TRAPS,

@@ -133,7 +133,7 @@ void fy_ptx_settle_barriers(fy_ptx_warp *warp)
     }
 
 const fy_ptx_row fy_ptx_barrier_rows[] = {
-    BOTH("sync", "u?u", .execute = synchronize),
+    BOTH("sync", "u?u", .execute = synchronize, .role = FY_PTX_SYNCHRONIZES),
     BOTH("arrive", "uu", .execute = pass_through),
     BOTH("red popc u32", "du?up", .execute = vote, .resume = announce),
     BOTH("red and|or pred", "du?up", .execute = vote, .resume = announce),

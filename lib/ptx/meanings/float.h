@@ -52,8 +52,9 @@ static inline float approximate_quotient(float a, float b)
     return fabsf(b) > 0x1p126F ? a * copysignf(0, b) : a / b;
 }
 
-/* The next two are good to about 46 bits. Unlike the C library's, they run in vectors. */
-static inline double two_to_the(float power)
+/* The next four are good to 30 bits or more. Unlike the C library's,
+ * they run in vectors. */
+static inline double two_to_the(double power)
 {
     /* Adding this rounds to an integer, which the low bits of the sum then hold. */
     const double rounder = 0x1.8p52 + 1023;
@@ -92,6 +93,30 @@ static inline float binary_logarithm(float value)
     return value < 0 ? NAN : result;
 }
 
+static inline double hyperbolic_tangent(double value)
+{
+    const double power = two_to_the(value * 0x1.71547652b82fep1);
+    return fabs(value) < 0x1p-16 ? value : (power - 1) / (power + 1);
+}
+
+/* The sine of `angle` plus `phase` times pi. An angle too large to reduce counts as 0. */
+static inline double sine(float angle, double phase)
+{
+    const double rounder = 0x1.8p52;
+    const double near = angle * (fabsf(angle) < 0x1p48F ? 1.F : 0.F);
+    const double whole = near * 0x1.45f306dc9c883p-2 + phase + rounder;
+    const double half_turns = whole - rounder - phase;
+    const double x =
+        fma(-half_turns, 0x1.1a62633145c07p-53, fma(-half_turns, 0x1.921fb54442d18p1, near));
+    const double square = x * x;
+    const double tail =
+        1. / 362880 -
+        square * (1. / 39916800 - square * (1. / 6227020800 - square * (1. / 1307674368000)));
+    const double series =
+        1 - square * (1. / 6 - square * (1. / 120 - square * (1. / 5040 - square * tail)));
+    return fy_ptx_double(fy_ptx_double_bits(x * series) ^ fy_ptx_double_bits(whole) << 63);
+}
+
 /* These two approximations read and write only the upper 32 bits. */
 static inline uint64_t coarse(uint64_t bits, const fy_ptx_type *type)
 {
@@ -122,11 +147,11 @@ SINGLE(div_approximate, approximate_quotient(F(a), F(b)))
 UNDERFLOWING(rcp_single, scale / F(a))
 SINGLE(sqrt_single, sqrtf(F(a)))
 SINGLE(rsqrt_single, 1 / sqrt((double)F(a)))
-SINGLE(sin_single, sin((double)single_input(a, FY_PTX_FTZ)))
-SINGLE(cos_single, cos((double)F(a)))
+SINGLE(sin_single, sine(single_input(a, FY_PTX_FTZ), 0))
+SINGLE(cos_single, sine(F(a), 0.5))
 SINGLE(lg2_single, binary_logarithm(F(a)))
 SINGLE(ex2_single, two_to_the(F(a)))
-SINGLE(tanh_single, tanh((double)F(a)))
+SINGLE(tanh_single, hyperbolic_tangent(F(a)))
 SINGLE(abs_single, fabsf(F(a)))
 SINGLE(neg_single, -F(a))
 

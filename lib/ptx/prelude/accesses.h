@@ -171,25 +171,61 @@ APART bool locate_in_view(fy_ptx_context *context, uint32_t site, unsigned char 
     return true;
 }
 
-/* A load whose lanes each have an address of their own. The checks are in vectors. */
-#define DEFINE_GATHER(size, type)                                                                 \
-    APART bool gather##size(fy_ptx_context *context, uint32_t site, type *values,                 \
-                            const uint64_t *addresses, uint64_t offset, const fy_ptx_view *view)  \
-    {                                                                                             \
-        LANES_OF(uint64_t, offsets, 1);                                                           \
-        if (__builtin_popcount(context->mask) <= FEW_LANES ||                                     \
-            !find_offsets(context->mask, addresses, offset, view, size, offsets))                 \
-            return context->services.access_each(context, site, values, addresses);               \
-        const unsigned char *const bytes = view->bytes;                                           \
-        _Pragma("GCC unroll 8") for (size_t lane = 0; lane < FY_PTX_LANES; lane++) values[lane] = \
-            *(const type *)(bytes + offsets[lane]);                                               \
-        return true;                                                                              \
-    }
+/* The cells of all lanes, if they happen to lie one after another in the view; or NULL. An index
+ * that has been through a loop with an uneven count, as a grid-stride loop's has, is no ramp. */
+static inline unsigned char *find_dense(const fy_ptx_context *context, const uint64_t *addresses,
+                                        uint64_t offset, const fy_ptx_view *view, unsigned size)
+{
+    const uint64_t first = addresses[0];
+    if (addresses[FY_PTX_LANES - 1] - first != (FY_PTX_LANES - 1) * size ||
+        context->mask != UINT32_MAX || !is_within(view, first + offset, FY_PTX_LANES * size, size))
+        return NULL;
+    uint64_t differing = 0;
+    ALL_LANES (lane)
+        differing |= addresses[lane] ^ (first + lane * size);
+    return differing ? NULL : dense_cells(context, view, first + offset, size);
+}
 
-DEFINE_GATHER(1, uint8_t)
-DEFINE_GATHER(2, uint16_t)
-DEFINE_GATHER(4, uint32_t)
-DEFINE_GATHER(8, uint64_t)
+/* A load or a store whose lanes each have an address of their own. The checks are in vectors. */
+static inline bool move_each(fy_ptx_context *context, uint32_t site, unsigned char *values,
+                             const uint64_t *addresses, uint64_t offset, const fy_ptx_view *view,
+                             unsigned size, bool writes)
+{
+    const uint32_t mask = context->mask;
+    unsigned char *const dense = find_dense(context, addresses, offset, view, size);
+    if (dense) {
+        copy_cells(writes ? dense : values, writes ? values : dense, FY_PTX_LANES * size);
+        return true;
+    }
+    LANES_OF(uint64_t, offsets, 1);
+    if (__builtin_popcount(mask) <= FEW_LANES ||
+        !find_offsets(mask, addresses, offset, view, size, offsets))
+        return context->services.access_each(context, site, values, addresses);
+    unsigned char *const bytes = view->bytes;
+    if (writes) {
+        FY_PTX_EACH_LANE (lane, mask)
+            memcpy(bytes + offsets[lane], values + lane * size, size);
+        return true;
+    }
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < FY_PTX_LANES; lane++)
+        memcpy(values + lane * size, bytes + offsets[lane], size);
+    return true;
+}
+
+#define DEFINE_MOVE(name, size, writes)                                                        \
+    APART bool name##size(fy_ptx_context *context, uint32_t site, void *values,                \
+                          const uint64_t *addresses, uint64_t offset, const fy_ptx_view *view) \
+    {                                                                                          \
+        return move_each(context, site, values, addresses, offset, view, size, writes);        \
+    }
+#define DEFINE_MOVES(size) DEFINE_MOVE(gather, size, false) DEFINE_MOVE(scatter, size, true)
+
+DEFINE_MOVES(1)
+DEFINE_MOVES(2)
+DEFINE_MOVES(4)
+DEFINE_MOVES(8)
+DEFINE_MOVES(16)
 DEFINE_ACCESSES(1, uint8_t)
 DEFINE_ACCESSES(2, uint16_t)
 DEFINE_ACCESSES(4, uint32_t)
@@ -205,42 +241,41 @@ static inline bool is_in_shared(const fy_ptx_context *context, const fy_ptx_form
 
 /* Atomics. Both tell whether any lane has changed its cell. Where all lanes have the same one, they
  * take their turns in a register, and memory is changed once. */
-#define DEFINE_UPDATES(bits)                                                                    \
-    static inline bool update_cells##bits(                                                      \
-        const fy_ptx_context *context, const fy_ptx_form *form, unsigned char **cells,          \
-        const uint##bits##_t *values, const uint##bits##_t *replacements, uint##bits##_t *olds) \
-    {                                                                                           \
-        bool changed = false;                                                                   \
-        FY_PTX_EACH_LANE (lane, context->mask) {                                                \
-            const bool in_shared = is_in_shared(context, form, cells[lane]);                    \
-            const uint64_t old =                                                                \
-                fy_ptx_update(form, in_shared, cells[lane], values[lane], replacements[lane]);  \
-            changed |=                                                                          \
-                fy_ptx_updated(form, in_shared, old, values[lane], replacements[lane]) != old;  \
-            if (olds)                                                                           \
-                olds[lane] = old;                                                               \
-        }                                                                                       \
-        return changed;                                                                         \
-    }                                                                                           \
-    static inline bool update_one_cell##bits(                                                   \
-        const fy_ptx_context *context, const fy_ptx_form *form, void *cell,                     \
-        const uint##bits##_t *values, const uint##bits##_t *replacements, uint##bits##_t *olds) \
-    {                                                                                           \
-        const unsigned size = fy_ptx_width(&form->type) / 8;                                    \
-        const bool in_shared = is_in_shared(context, form, cell);                               \
-        for (uint64_t first = fy_ptx_load_bytes(cell, size, false);;) {                         \
-            uint64_t last = first;                                                              \
-            bool changed = false;                                                               \
-            FY_PTX_EACH_LANE (lane, context->mask) {                                            \
-                const uint64_t old = last;                                                      \
-                if (olds)                                                                       \
-                    olds[lane] = old;                                                           \
-                last = fy_ptx_updated(form, in_shared, last, values[lane], replacements[lane]); \
-                changed |= last != old;                                                         \
-            }                                                                                   \
-            if (fy_ptx_exchange(cell, size, &first, last))                                      \
-                return changed;                                                                 \
-        }                                                                                       \
+#define DEFINE_UPDATES(bits)                                                                      \
+    static inline bool update_cells##bits(                                                        \
+        const fy_ptx_context *context, const fy_ptx_form *form, unsigned char **cells,            \
+        const uint##bits##_t *values, const uint##bits##_t *replacements, uint##bits##_t *olds)   \
+    {                                                                                             \
+        bool changed = false;                                                                     \
+        FY_PTX_EACH_LANE (lane, context->mask) {                                                  \
+            const bool in_shared = is_in_shared(context, form, cells[lane]);                      \
+            const uint64_t value = values[lane], replacement = replacements[lane];                \
+            const uint64_t old = fy_ptx_update(form, in_shared, cells[lane], value, replacement); \
+            changed |= fy_ptx_updated(form, in_shared, old, value, replacement) != old;           \
+            if (olds)                                                                             \
+                olds[lane] = old;                                                                 \
+        }                                                                                         \
+        return changed;                                                                           \
+    }                                                                                             \
+    static inline bool update_one_cell##bits(                                                     \
+        const fy_ptx_context *context, const fy_ptx_form *form, void *cell,                       \
+        const uint##bits##_t *values, const uint##bits##_t *replacements, uint##bits##_t *olds)   \
+    {                                                                                             \
+        const unsigned size = fy_ptx_width(&form->type) / 8;                                      \
+        const bool in_shared = is_in_shared(context, form, cell);                                 \
+        for (uint64_t first = fy_ptx_load_bytes(cell, size, false);;) {                           \
+            uint64_t last = first;                                                                \
+            bool changed = false;                                                                 \
+            FY_PTX_EACH_LANE (lane, context->mask) {                                              \
+                const uint64_t old = last;                                                        \
+                if (olds)                                                                         \
+                    olds[lane] = old;                                                             \
+                last = fy_ptx_updated(form, in_shared, last, values[lane], replacements[lane]);   \
+                changed |= last != old;                                                           \
+            }                                                                                     \
+            if (fy_ptx_exchange(cell, size, &first, last))                                        \
+                return changed;                                                                   \
+        }                                                                                         \
     }
 
 DEFINE_UPDATES(32)

@@ -90,7 +90,7 @@ typedef struct fy_ptx_site {
 typedef struct fy_ptx_context fy_ptx_context;
 
 /*
- * The library's part in an access.  The lanes'
+ * The library's part in an access. The lanes'
  * values lie one after another in `values`. If any lane's address is bad, these touch no memory and
  * give false or NULL; the interpreter then runs the instruction, and reports the fault.
  */
@@ -136,6 +136,7 @@ enum {
     FY_PTX_ENDED,            /* the lanes have reached the end of the kernel */
     FY_PTX_HANDED_OVER,      /* the interpreter is to run this one instruction */
     FY_PTX_HANDED_OVER_BARE, /* the same, and it uses no register */
+    FY_PTX_AT_BARRIER,       /* the same, and it is barrier 0 for all the block's threads */
     /* For the rest, the interpreter goes on from the instruction. */
     FY_PTX_REFUSED,  /* a service has refused an access */
     FY_PTX_MET_NAN,  /* double-precision arithmetic has given a NaN, whose bits may be wrong */

@@ -192,7 +192,7 @@ static inline void go_on(fy_ptx_warp *warp, fy_ptx_path *path, fy_ptx_stop stop)
     } else if (stop.cause == FY_PTX_HANDED_OVER) {
         fy_ptx_lend_operands(frame, path->next, path->lanes);
         fy_ptx_step(warp, path);
-    } else if (stop.cause == FY_PTX_HANDED_OVER_BARE) {
+    } else if (stop.cause == FY_PTX_HANDED_OVER_BARE || stop.cause == FY_PTX_AT_BARRIER) {
         fy_ptx_step(warp, path);
     } else {
         if (stop.cause >= FY_PTX_MISJUDGED)
@@ -254,6 +254,48 @@ void fy_ptx_run_compiled(fy_ptx_warp *warp, fy_ptx_path *path)
         }
     }
     run(warp, path);
+}
+
+/* Whether the path has all the warp's lanes, and compiled code can take them as they are. */
+static inline bool is_whole(const fy_ptx_warp *warp, const fy_ptx_path *path,
+                            const fy_ptx_plan *plan)
+{
+    const fy_ptx_state *state = &path->frame->state;
+    return path->lanes == warp->live && path->state == FY_PTX_READY && state->plan == plan &&
+           !(path->lanes & ~state->lanes) && !state->lent_to;
+}
+
+bool fy_ptx_run_to_barrier(fy_ptx_warp *warp)
+{
+    fy_ptx_block *block = warp->block;
+    const fy_ptx_worker *worker = block->worker;
+    const fy_ptx_plan *plan = worker->build->translation.plans;
+    fy_ptx_path *path = &warp->paths[warp->path_count - 1];
+    while (is_whole(warp, path, plan)) {
+        const fy_ptx_frame *frame = warp->frame = path->frame;
+        const uint32_t first = plan->block_of[fy_ptx_index_of(plan, path->next)];
+        ((uint32_t *)fy_ptx_array_in(&frame->state, FY_PTX_WAITING))[first] = path->lanes;
+        const fy_ptx_stop stop = call(warp, frame, first);
+        const bool has_arrived =
+            stop.cause == FY_PTX_AT_BARRIER && worker->context->mask == warp->live;
+        if (has_arrived && block->barriers->arrived + 1 < block->live_warps) {
+            *path = (fy_ptx_path){path->frame, &plan->function->code.items[stop.instruction + 1],
+                                  path->lanes, FY_PTX_HELD,
+                                  0,           0};
+            block->barriers->arrived++;
+            block->barriers->expected = 0;
+            block->barriers_in_use |= 1;
+            block->events |= FY_PTX_WORKED;
+            return true;
+        }
+        warp->path = path;
+        go_on(warp, path, stop);
+        if (warp->interrupted && path->state != FY_PTX_YIELDED)
+            block->events |= FY_PTX_WORKED;
+        if (!has_arrived)
+            break;
+    }
+    return false;
 }
 
 /* No register has a value yet, so there is nothing to move. */

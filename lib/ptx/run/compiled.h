@@ -22,6 +22,10 @@ void fy_ptx_catch_up(fy_ptx_worker *worker);
 /* Runs a path that has been chosen, in compiled code if it can. The worker has a build. */
 void fy_ptx_run_compiled(fy_ptx_warp *warp, fy_ptx_path *path);
 
+/* A short cut for the commonest turn of a warp, in which all its lanes go from one barrier to the
+ * next. True if the turn is over. The worker has a build, and the warp has a path. */
+bool fy_ptx_run_to_barrier(fy_ptx_warp *warp);
+
 /* Starts a warp in compiled code, and may run it to its end. */
 void fy_ptx_start_compiled(fy_ptx_warp *warp);
 

@@ -175,6 +175,8 @@ void fy_ptx_warp_turn(fy_ptx_warp *warp)
         if (warp->paths[i].state == FY_PTX_YIELDED)
             warp->paths[i].state = FY_PTX_READY;
     fy_ptx_worker *worker = warp->block->worker;
+    if (worker->build && !worker->failed && fy_ptx_run_to_barrier(warp))
+        return;
     for (fy_ptx_path *path; !worker->failed && (path = choose_path(warp));) {
         warp->path = path;
         warp->frame = path->frame;

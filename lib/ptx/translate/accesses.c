@@ -103,10 +103,10 @@ static fy_ptx_phrase transfer(fy_ptx_writer *self, const access *of, bool writes
     const fy_ptx_phrase start = fy_ptx_say("c, %u, %s", of->site, values);
     if (of->shape.kind == FY_PTX_VARYING) {
         const fy_ptx_phrase addresses = fy_ptx_as_array(self, of->address, 1, 64);
-        if (writes || !has_view(of) || of->form->vector > 1)
+        if (!has_view(of) || of->size > 16)
             return fy_ptx_say("c->services.access_each(%s, %s)", start.text, addresses.text);
-        return fy_ptx_say("gather%u(%s, %s, 0x%" PRIx64 "UL, %s)", of->size, start.text,
-                          addresses.text, of->address->value, of->view.text);
+        return fy_ptx_say("%s%u(%s, %s, 0x%" PRIx64 "UL, %s)", writes ? "scatter" : "gather",
+                          of->size, start.text, addresses.text, of->address->value, of->view.text);
     }
     const fy_ptx_phrase ramp =
         fy_ptx_say("b%u, %s", of->variable, fy_ptx_steps(self, of->address).text);

@@ -98,6 +98,11 @@ static void note_reads(const fy_ptx_writer *self, const fy_ptx_basic_block *bloc
     }
 }
 
+static bool is_zero(const fy_ptx_operand *operand)
+{
+    return (operand->kind == FY_PTX_IMMEDIATE || operand->kind == FY_PTX_ABSENT) && !operand->value;
+}
+
 static void write_hand_over(fy_ptx_writer *self, uint32_t index)
 {
     const fy_ptx_instruction *instruction = fy_ptx_instruction_at(self, index);
@@ -111,10 +116,13 @@ static void write_hand_over(fy_ptx_writer *self, uint32_t index)
             fy_ptx_slot(self, operands[i].index, 0);
     }
     const bool ends = leaves && !instruction->guard && self->plan->function->is_kernel;
+    const bool is_plain_barrier = is_bare && instruction->form->row->role == FY_PTX_SYNCHRONIZES &&
+                                  is_zero(&operands[0]) && is_zero(&operands[1]);
     fy_text_format(&self->code, "STOP(%u, FY_PTX_%s);\n", index,
-                   ends      ? "ENDED"
-                   : is_bare ? "HANDED_OVER_BARE"
-                             : "HANDED_OVER");
+                   ends               ? "ENDED"
+                   : is_plain_barrier ? "AT_BARRIER"
+                   : is_bare          ? "HANDED_OVER_BARE"
+                                      : "HANDED_OVER");
 }
 
 static void write_block(fy_ptx_writer *self, uint32_t number)

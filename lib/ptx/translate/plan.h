@@ -148,8 +148,8 @@ fy_ptx_role fy_ptx_role_in(const fy_ptx_plan *plan, const fy_ptx_instruction *in
 
 static inline bool fy_ptx_is_handed_over(fy_ptx_role role)
 {
-    return role == FY_PTX_INTERPRETED || role == FY_PTX_SWITCHES || role == FY_PTX_TRAPS ||
-           role == FY_PTX_LEAVES;
+    return role == FY_PTX_INTERPRETED || role == FY_PTX_SYNCHRONIZES || role == FY_PTX_SWITCHES ||
+           role == FY_PTX_TRAPS || role == FY_PTX_LEAVES;
 }
 
 /* Block number `which` of those that lanes go to from `block`, jumps first; or FY_PTX_NONE. */

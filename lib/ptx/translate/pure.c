@@ -224,8 +224,7 @@ static bool is_made_in_software(const fy_ptx_type *type)
 
 static company company_for(const fy_ptx_assignment *assignment)
 {
-    static const char *const slow[] = {"sin_single", "cos_single", "tanh_single", "rsqrt_double",
-                                       "fns"};
+    static const char *const slow[] = {"rsqrt_double", "fns"};
     static const char *const doubtful[] = {"popc", "clz", "brev",  "bfind", "prmt",
                                            "bfe",  "bfi", "szext", "dp4a",  "dp2a"};
     const fy_ptx_form *form = assignment->instruction->form;
