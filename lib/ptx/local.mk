@@ -67,6 +67,7 @@ library_sources += lib/ptx/program.c
 library_sources += lib/ptx/program.h
 library_sources += lib/ptx/ptx.h
 library_sources += lib/ptx/run/access.c
+library_sources += lib/ptx/run/adopt.c
 library_sources += lib/ptx/run/block.c
 library_sources += lib/ptx/run/compiled.c
 library_sources += lib/ptx/run/compiled.h

@@ -134,6 +134,38 @@ TEST(lanes_stay_together_through_a_loop_that_gives_way_many_times)
     CK_WORDS(bench, 64, UINT32_MAX);
 }
 
+/* In block 0 the addresses are dense. In the others only those of the first and last lanes say so.
+ */
+TEST(addresses_that_only_look_dense_are_not_taken_for_it)
+{
+    rig_need_compiler();
+    RIG(bench);
+    CK_OK(rig_load(
+        &bench,
+        HEADER KERNEL(
+            "add.u32 %r1, %t, 1; and.b32 %r1, %r1, 30; setp.ne.u32 %p1, %r1, 0; setp.ne.and.u32 "
+            "%p1, %b, 0, %p1;"
+            "xor.b32 %r2, %i, 31; selp.b32 %r1, %r2, %i, %p1; mad.wide.u32 %rd1, %r1, 4, %out;"
+            "st.u32 [%own], %i; ld.u32 %r3, [%rd1]; mad.lo.u32 %r3, %r3, 1000, %i; st.u32 [%rd1], "
+            "%r3;")));
+    ck_assert(check_agreement(&bench, shapes[0], 2, 1));
+    CK_WORDS(bench, 128, i * 1000 + (i < 64 || i % 32 == 0 || i % 32 == 31 ? i : i ^ 31));
+}
+
+/* The threads race, so that the result shows the order of the warps' turns. */
+TEST(warps_pass_barriers_in_the_same_order_as_they_end_one_by_one)
+{
+    rig_need_compiler();
+    RIG(bench);
+    CK_OK(rig_load(
+        &bench,
+        HEADER KERNEL(
+            ".shared .u32 s; mov.u32 %r1, 0; xor.b32 %r2, %t, 77; again: ld.shared.u32 %r3, [s];"
+            "mad.lo.u32 %r3, %r3, 31, %t; st.shared.u32 [s], %r3; st.u32 [%own], %r3; bar.sync 0;"
+            "add.u32 %r1, %r1, 5; setp.lt.u32 %p1, %r1, %r2; @%p1 bra again;")));
+    ck_assert(check_agreement(&bench, (const unsigned[]){150, 1, 1}, 2, 1));
+}
+
 TEST(one_access_may_reach_several_allocations_and_spaces)
 {
     rig_need_compiler();
@@ -156,6 +188,11 @@ static const char *const overruns[] = {
         "mad.wide.u32 %rd1, %tid.y, 2048, %own; ld.u32 %r1, [%rd1+8068]; st.u32 [%own], %r1;"),
     HEADER KERNEL("xor.b32 %r1, %i, 9; mad.wide.u32 %rd1, %r1, -4, %out; ld.u32 %r1, [%rd1+504]; "
                   "st.u32 [%own], %r1;"),
+    /* The addresses are no ramp to the translator, and are dense or nearly so. */
+    HEADER KERNEL("xor.b32 %r1, %i, 9; xor.b32 %r1, %r1, 9; mad.wide.u32 %rd1, %r1, 4, %out; "
+                  "st.u32 [%rd1+15876], %i;"),
+    HEADER KERNEL("xor.b32 %r1, %i, 2; mad.wide.u32 %rd1, %r1, 16, %out; st.v4.u32 [%rd1+14352], "
+                  "{%i, 1, 2, 3};"),
     HEADER KERNEL("mad.wide.u32 %rd1, %b, 2, %own; ld.u32 %r1, [%rd1]; st.u32 [%own], %r1;"),
 };
 

@@ -1,5 +1,6 @@
 check_suites += tests/ptx/interpreter
-tests_ptx_interpreter_SOURCES = tests/ptx/back_end.c
+tests_ptx_interpreter_SOURCES = tests/ptx/approximations.c
+tests_ptx_interpreter_SOURCES += tests/ptx/back_end.c
 tests_ptx_interpreter_SOURCES += tests/ptx/bad_input.c
 tests_ptx_interpreter_SOURCES += tests/ptx/barriers.c
 tests_ptx_interpreter_SOURCES += tests/ptx/calls.c

@@ -1,8 +1,5 @@
 #include "ptx/run/compiled.h"
 
-#include <string.h>
-#include <time.h>
-
 /* Lanes that do not fit the compiled code are interpreted for this many instructions before the
  * next try, since a try costs as much as several of them. */
 enum {
@@ -13,57 +10,6 @@ enum {
 enum {
     COST_OF_RETREAT = 20
 };
-
-static uint64_t thread_nanoseconds(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000000U + (uint64_t)used.tv_nsec;
-}
-
-static void take_up(fy_ptx_worker *worker, const fy_ptx_build *build)
-{
-    fy_ptx_grid *grid = worker->grid;
-    const size_t sites = build->translation.sites.count;
-    fy_ptx_context *context = fy_calloc(1, sizeof *context + sites * sizeof *context->views);
-    if (!context) {
-        fy_ptx_fail_for_memory(worker);
-        return;
-    }
-    memcpy(context->block_size, grid->launch->block, sizeof context->block_size);
-    memcpy(context->grid_size, grid->launch->grid, sizeof context->grid_size);
-    context->parameters = grid->parameters;
-    context->globals = build->translation.globals.items;
-    context->sites = build->translation.sites.items;
-    context->row_width = build->translation.plans->row_width;
-    context->services = fy_ptx_library_services;
-    context->shared.size = grid->shared_bytes;
-    free(worker->context);
-    worker->context = context;
-    worker->build = build;
-    worker->counted_since = thread_nanoseconds();
-    atomic_store(&grid->used_build, build);
-}
-
-void fy_ptx_report_debt(fy_ptx_worker *worker)
-{
-    const fy_ptx_grid *grid = worker->grid;
-    if (!grid->variant || !worker->interpreted)
-        return;
-    const uint64_t now = worker->build ? thread_nanoseconds() : 0;
-    fy_ptx_add_debt(grid->entry, grid->launch, worker->interpreted, now - worker->counted_since);
-    worker->counted_since = now;
-}
-
-void fy_ptx_catch_up(fy_ptx_worker *worker)
-{
-    const fy_ptx_variant *variant = worker->grid->variant;
-    fy_ptx_report_debt(worker);
-    worker->interpreted = 0;
-    const fy_ptx_build *build = variant ? variant->build : NULL;
-    if (build != worker->build)
-        take_up(worker, build);
-}
 
 /* The kernel's walk has found every function that a call can reach, short of a forged pointer. */
 static const fy_ptx_plan *plan_for(const fy_ptx_build *build, const fy_ptx_function *function)

@@ -11,13 +11,15 @@
 #include "ptx/compile/builds.h"
 #include "ptx/run/machine.h"
 
-/* compiled.c */
+/* adopt.c */
 
 /* Adds what the worker has interpreted to the kernel's debt. */
 void fy_ptx_report_debt(fy_ptx_worker *worker);
 
 /* The same, and then takes up the kernel's newest build. */
 void fy_ptx_catch_up(fy_ptx_worker *worker);
+
+/* compiled.c */
 
 /* Runs a path that has been chosen, in compiled code if it can. The worker has a build. */
 void fy_ptx_run_compiled(fy_ptx_warp *warp, fy_ptx_path *path);

@@ -144,8 +144,10 @@ UNWATCHED INLINE bool transfer_each(fy_ptx_context *context, uint32_t number, un
 }
 
 UNWATCHED static bool access_each(fy_ptx_context *context, uint32_t number, void *values,
-                                  const uint64_t *addresses){
-    SPECIALISED(&context->sites[number], transfer_each, context, number, values, addresses)}
+                                  const uint64_t *addresses)
+{
+    SPECIALISED(&context->sites[number], transfer_each, context, number, values, addresses);
+}
 
 /* `host` is a ramp of the host's addresses. */
 UNWATCHED INLINE bool transfer_ramp(const fy_ptx_context *context, unsigned char *values,
@@ -208,7 +210,7 @@ UNWATCHED static bool access_ramp(fy_ptx_context *context, uint32_t number, void
         ends[1] <= site->address_mask) {
         const fy_ptx_ramp host = {(uintptr_t)found.bytes + (base - found.base),
                                   across + found.lane_stride, down + found.lane_stride * width};
-        SPECIALISED(site, transfer_ramp, context, values, host)
+        SPECIALISED(site, transfer_ramp, context, values, host);
     }
     uint64_t addresses[FY_PTX_LANES];
     FY_PTX_EACH_LANE (lane, context->mask)
