@@ -35,7 +35,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_device_memset(ferry_memory *dst, int 
                                                          ferry_stream *stream);
 
 /**
- * Caps the threads that a transfer or an interpreted kernel uses, the caller included, ahead of the
+ * Caps the threads that a transfer or a kernel on the CPU uses, the caller included, ahead of the
  * FERRY_THREADS environment variable. 0 lifts the cap; a negative count is a ValueError. The
  * process's CPU affinity and quota always apply.
  */

@@ -15,6 +15,11 @@ printed '^reason: .*FERRY_BACKEND'
 printed '^device 2: '
 printed '64 MiB free of 64$'
 
+exits 0 env FERRY_BACKEND=cpu FERRY_CPU_KERNELS= FERRY_CC=/bin/sh XDG_CACHE_HOME=/caches "$ferry" info
+printed '^kernels: compiled once that pays; the compiler is /bin/sh, and the cache is /caches/ferry/kernels$'
+exits 0 env FERRY_BACKEND=cpu FERRY_CC=abacus "$ferry" info
+printed "^kernels: interpreted, since FERRY_CC is 'abacus'"
+
 exits 1 env FERRY_BACKEND=abacus "$ferry" info
 printed '^back end: none$'
 printed '^reason: .*abacus'
