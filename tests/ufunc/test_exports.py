@@ -166,6 +166,7 @@ def test_a_function_that_does_not_compile_is_refused_by_name():
         return x.no_such_attribute
     """
     export(script).refused("broken: ")
+    export(script.replace("i4(i4)", "i4(i4[:])")).refused("must be numbers or times, not array")
 
 
 def test_index_checks_reach_into_a_generalized_function():

@@ -154,7 +154,9 @@ static ferry_status secure_input(fy_application *self, int input)
 {
     ferry_array **array = &self->operands[input].array;
     const fy_slot *slot = &self->loop->slots[input];
-    if (!*array && !slot->number) {
+    if (!*array) {
+        if (slot->number)
+            return FERRY_OK;
         FERRY_TRY(make_element(self, FERRY_MEMORY_DEVICE, slot->dtype, array));
         return ferry_array_fill(*array, self->inputs[input], self->stream);
     }

@@ -89,8 +89,10 @@ static bool find_fold_slot(fy_ufunc_loop *loop)
            next == overload->signature.ntypes;
 }
 
-static bool find_slots(const fy_ufunc *self, fy_ufunc_loop *loop, const fy_overload *overload)
+static bool find_slots(const fy_ufunc *self, fy_ufunc_loop *loop, const fy_overload *overload,
+                       bool walks)
 {
+    const fy_signature *all = &overload->signature;
     size_t next = 0;
     bool fits = take_integers(overload, &next, 3);
     for (int i = 0; fits && i < self->noperands; i++) {
@@ -107,8 +109,7 @@ static bool find_slots(const fy_ufunc *self, fy_ufunc_loop *loop, const fy_overl
             i < self->ninputs ? take_type(overload, &next, FY_SCALAR_FORM, itemsize) : NULL;
         fits = slot->place && fy_core_ndim(self, i) == 0 && (slot->number || i >= self->ninputs);
     }
-    const fy_signature *all = &overload->signature;
-    if (fits && overload != loop->dense)
+    if (fits && walks)
         fits = next < all->ntypes && all->types[next++].form == FY_TUPLE_FORM &&
                take_integers(overload, &next,
                              1 + 3 * (FY_WALKED_AXES - 1) + FY_WALKED_AXES * self->noperands);
@@ -128,9 +129,9 @@ static bool loop_fits(const fy_ufunc *self, fy_ufunc_loop *loop)
     if (self->sort == FY_REDUCER)
         return find_fold_slot(loop);
     if (loop->dense &&
-        (loop->dense->abi != loop->general->abi || !find_slots(self, loop, loop->dense)))
+        (loop->dense->abi != loop->general->abi || !find_slots(self, loop, loop->dense, false)))
         return false;
-    return find_slots(self, loop, loop->general);
+    return find_slots(self, loop, loop->general, true);
 }
 
 static bool has_role(const fy_ufunc *self, const fy_overload *overload, const char *role,

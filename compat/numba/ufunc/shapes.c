@@ -165,7 +165,7 @@ ferry_status fy_ufunc_lay_out_result(const fy_application *self, int operand, fy
     if (fy_axes_are_empty(fy_layout_axes(out)))
         return FERRY_OK;
 
-    int order[FERRY_MAX_NDIM];
+    int order[FERRY_MAX_NDIM] = {0};
     for (int axis = ndim - 1; axis >= plan->rank; axis--)
         order[ndim - 1 - axis] = axis;
     order_axes(plan, order + ndim - plan->rank);
@@ -197,7 +197,7 @@ bool fy_ufunc_clobbers(const fy_application *self, int result, int input)
 {
     const ferry_array *written = self->operands[result].array, *read = self->operands[input].array;
     int64_t distance;
-    if (!read || !find_distance(written, read, &distance))
+    if (!find_distance(written, read, &distance))
         return false;
     if (self->ufunc->sort != FY_ELEMENTWISE)
         return true;

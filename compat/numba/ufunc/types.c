@@ -124,17 +124,18 @@ static ferry_status refuse_types(const fy_application *self)
                    self->kernel->name, given.data, known.data);
 }
 
-/* Where NumPy would give up because of a C number's width, Numba narrows it, and so does this. */
-static const fy_ufunc_loop *find_loop(const fy_application *self)
+/* Its index, or the number of loops. Where NumPy would give up because of a C number's width, Numba
+ * narrows the number, and so does this. */
+static size_t find_loop(const fy_application *self)
 {
     const fy_ufunc *ufunc = self->ufunc;
     bool weak = arrays_prevail(self);
     const demand demands[] = {{true, weak}, {false, weak}, {false, true}};
     for (size_t i = 0; i < FY_COUNT(demands); i++)
-        for (const fy_ufunc_loop *loop = ufunc->loops; loop < ufunc->loops + ufunc->nloops; loop++)
-            if (takes(self, loop, demands[i]))
-                return loop;
-    return NULL;
+        for (size_t index = 0; index < ufunc->nloops; index++)
+            if (takes(self, &ufunc->loops[index], demands[i]))
+                return index;
+    return ufunc->nloops;
 }
 
 ferry_status fy_ufunc_choose_loop(fy_application *self)
@@ -143,8 +144,10 @@ ferry_status fy_ufunc_choose_loop(fy_application *self)
         if (!dtype_of(&self->inputs[i]))
             return FY_FAIL(FERRY_TYPE_ERROR, "input %d of %s is neither an array nor a number", i,
                            self->kernel->name);
-    if (!(self->loop = find_loop(self)))
+    size_t index = find_loop(self);
+    if (index == self->ufunc->nloops)
         return refuse_types(self);
+    self->loop = &self->ufunc->loops[index];
     for (int i = 0; i < self->ninputs; i++) {
         const fy_slot *slot = &self->loop->slots[i];
         fy_ufunc_operand *operand = &self->operands[i];

@@ -143,10 +143,7 @@ def _export_ufunc(
         if loop.error:
             raise loop.error
         for role, build in loop.builds.items():
-            kinds = signatures.describe_all(compiler, build.signature.args)
-            if kinds is None:
-                raise ExportError("ferry has no dtype for one of its types")
-            arguments = tuple(("", kind) for kind in kinds)
+            arguments = tuple(("", signatures.describe(compiler, k)) for k in build.signature.args)
             overload = _overload(name, compiler, build, arguments, loop.captured, {})
             overloads.append(replace(overload, role=ufunc.describe(loop, role)))
     return overloads

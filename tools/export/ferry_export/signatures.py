@@ -157,16 +157,16 @@ def describe_array(compiler: Compiler, kind: Any) -> model.Array:
     )
 
 
-def _describe(compiler: Compiler, kind: Any) -> model.Type:
+def describe(compiler: Compiler, kind: Any) -> model.Type:
     types = compiler.types
     if isinstance(kind, types.Array):
         return describe_array(compiler, kind)
     if isinstance(kind, types.Record):
         return model.Record(element(compiler, kind))
     if isinstance(kind, types.BaseTuple):
-        return model.Tuple(tuple(_describe(compiler, member) for member in kind))
+        return model.Tuple(tuple(describe(compiler, member) for member in kind))
     if isinstance(kind, types.EnumMember):
-        return _describe(compiler, kind.dtype)
+        return describe(compiler, kind.dtype)
     if isinstance(kind, types.NPDatetime | types.NPTimedelta) or _number_name(compiler, kind):
         return model.Scalar(element(compiler, kind))
     if isinstance(kind, types.CPointer) and kind.dtype != types.void:
@@ -179,7 +179,7 @@ def _describe(compiler: Compiler, kind: Any) -> model.Type:
 def describe_all(compiler: Compiler, kinds: Sequence[Any]) -> list[model.Type] | None:
     """None if C cannot pass one of them."""
     try:
-        return [_describe(compiler, kind) for kind in kinds]
+        return [describe(compiler, kind) for kind in kinds]
     except ExportError:
         return None
 
@@ -200,7 +200,7 @@ def arguments(
     described = []
     for name, kind in passed(compiler, function, kinds):
         try:
-            described.append((name, _describe(compiler, kind)))
+            described.append((name, describe(compiler, kind)))
         except ExportError as error:
             raise ExportError(f"argument {name}: {error}") from None
     return tuple(described)

@@ -67,6 +67,12 @@ class Ufunc:
         signature = tuple(kinds) if result is None else result(*kinds)
         return self.compiler.cuda.jit(signature, device=True)(self.function)
 
+    def _require_numbers(self, kinds: Sequence[Any]) -> None:
+        for kind in kinds:
+            described = signatures.describe_all(self.compiler, [kind])
+            if not described or not isinstance(described[0], model.Scalar):
+                raise ExportError(f"its elements must be numbers or times, not {kind}")
+
     def _build(self, wrapper: Wrapper, core: Any, element: Any) -> Any:
         types, cuda = self.compiler.types, self.compiler.cuda
         # As a part of the exporter, by its name, it is not taken for a kernel of the script's.
@@ -86,10 +92,12 @@ class Ufunc:
             raise ExportError("it needs at least one input and one result")
         if len(kinds) + (not self.cores) > MOST_OPERANDS:
             raise ExportError(f"it may have at most {MOST_OPERANDS} inputs and results")
+        self._require_numbers([*map(self._element, loop.operands)] if self.cores else kinds)
         core = self._device_function(result, kinds)
         if self.cores:
             return core, wrappers.for_guvectorize(types, loop.operands)
         result = result or self.compiler.result_type(core, tuple(kinds))
+        self._require_numbers([result])
         loop.operands.append(Operand(result, 0, False))
         return core, wrappers.for_vectorize(types, loop.operands)
 
@@ -222,6 +230,7 @@ class Reducer(Ufunc):
         self.__name__ += ".reduce" * bool(owner)
 
     def _prepare(self, loop: Loop, result: Any) -> tuple[Any, list[Wrapper]]:
+        self._require_numbers([result])
         core = self._device_function(result, (result, result))
         return core, wrappers.for_reduce(self.compiler.types, result)
 
