@@ -18,8 +18,7 @@ static int64_t below(uint64_t *seed, int64_t limit)
 static void draw_limits(uint64_t *seed)
 {
     fy_ufunc_limits = (fy_ufunc_tuning){.chunk_bytes = 256 << below(seed, 8),
-                                        .tiled_from = below(seed, 4) ? 1 : INT32_MAX,
-                                        .spread_until = below(seed, 2) ? 0 : INT32_MAX,
+                                        .spread_until = below(seed, 5) ? 0 : INT32_MAX,
                                         .most_positions = below(seed, 4) ? INT32_MAX : 300};
 }
 
@@ -57,9 +56,9 @@ TEST(every_division_of_an_elementwise_call_gives_the_same_result)
     KEEP_LIMITS();
     FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
     uint64_t seed = test_seed();
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < 100; round++) {
         draw_limits(&seed);
-        const int64_t whole[] = {1 + below(&seed, 3), 1 + below(&seed, 70), 1 + below(&seed, 40)};
+        const int64_t whole[] = {1 + below(&seed, 3), 1 + below(&seed, 70), 1 + below(&seed, 70)};
         const int ndim = 2 + (int)below(&seed, 2);
         const int64_t *shape = whole + 3 - ndim;
         FERRY_AUTO ferry_array *a = draw_view(&seed, ndim, shape, true);

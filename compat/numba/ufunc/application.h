@@ -9,7 +9,6 @@
 /* These are variables so that tests can reach every path with small arrays. */
 typedef struct fy_ufunc_tuning {
     int64_t chunk_bytes;    /* of all the buffers of one chunk */
-    int64_t tiled_from;     /* the fewest elements whose transposition is worth more launches */
     int64_t spread_until;   /* the most elements that get a thread each */
     int64_t most_positions; /* of one strided launch; its divisions are exact below 2^31 */
 } fy_ufunc_tuning;
@@ -37,10 +36,10 @@ typedef struct fy_application {
     const fy_ufunc_loop *loop;
     const ferry_value *inputs;
     int ninputs, noperands; /* a reducer has only its vector */
-    ferry_context *context;
-    ferry_stream *stream;  /* the caller's, or the default one */
-    bool may_return_early; /* there is a stream, or a recording */
-    bool in_graph;
+    ferry_context *context; /* kept by the stream */
+    ferry_stream *stream;   /* the caller's, or the default one */
+    bool may_return_early;  /* there is a stream, or a recording */
+    bool in_graph;          /* known only where some operand is on the host */
     fy_ufunc_operand operands[FY_MOST_OPERANDS];
     fy_piece whole;
     ferry_arg parameters[]; /* room for any launch's */

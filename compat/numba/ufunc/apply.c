@@ -5,7 +5,6 @@
 #include "base/pages.h"
 #include "base/workers.h"
 #include "compat/numba/ufunc/application.h"
-#include "driver/context/resolve.h"
 
 static void end_application(fy_application **variable)
 {
@@ -15,7 +14,6 @@ static void end_application(fy_application **variable)
     for (int i = 0; i < self->noperands; i++)
         ferry_release(self->operands[i].array);
     ferry_release(self->stream);
-    ferry_release(self->context);
     free(self);
 }
 
@@ -61,7 +59,6 @@ static ferry_status begin(const ferry_kernel *kernel, const ferry_value *inputs,
     const fy_ufunc *ufunc = self->ufunc = kernel->ufunc;
     self->kernel = kernel;
     self->inputs = inputs;
-    self->context = NULL;
     self->stream = NULL;
     self->ninputs = ufunc->sort == FY_REDUCER ? 1 : ufunc->ninputs;
     self->noperands = ufunc->sort == FY_REDUCER ? 1 : ufunc->noperands;
@@ -75,31 +72,41 @@ static ferry_status begin(const ferry_kernel *kernel, const ferry_value *inputs,
     return fy_ufunc_choose_loop(self);
 }
 
+/* It may ask the driver, so a call to which a graph makes no difference does without. */
+static ferry_status look_for_graph(fy_application *self, const char *obstacle)
+{
+    fy_work work;
+    FERRY_TRY(fy_work_begin_replayable(&work, self->context, self->stream));
+    self->in_graph = work.recorder || work.captured;
+    self->may_return_early |= self->in_graph;
+    return obstacle ? fy_work_refuse_graph(&work, obstacle) : FERRY_OK;
+}
+
 /* Takes the stream. `obstacle` is what keeps the call out of a graph, beyond its operands. */
 static ferry_status take_stream(fy_application *self, ferry_stream *stream, const char *obstacle)
 {
-    FERRY_TRY(fy_context_resolve_with(NULL, stream, &self->context));
-    fy_work work;
-    FERRY_TRY(fy_work_begin_replayable(&work, self->context, stream));
-    self->in_graph = work.recorder || work.captured;
-    self->may_return_early = stream || self->in_graph;
     /* The copies name a stream even if the call does not, so that they only queue. */
     if (!(self->stream = ferry_retain(stream)))
-        FERRY_TRY(ferry_default_stream(self->context, &self->stream));
-    if (self->loop->general->ncaptures)
-        FERRY_TRY(fy_captures_pass(self->kernel, self->loop->general, self->parameters));
-    if (!self->in_graph)
-        return FERRY_OK;
-
+        FERRY_TRY(ferry_default_stream(NULL, &self->stream));
+    self->context = self->stream->context;
+    self->may_return_early = stream;
+    self->in_graph = false;
+    fy_overload *overload = self->loop->general;
+    if (overload->ncaptures)
+        FERRY_TRY(fy_captures_pass(self->kernel, overload, self->parameters));
     fy_instance *instance = NULL;
-    FERRY_TRY(fy_instance_get(self->kernel, self->loop->general, self->stream, &instance));
+    FERRY_TRY(fy_instance_get(self->kernel, overload, self->stream, &instance));
     if (instance->error_code)
         obstacle = "a function with index checks, which waits,";
-    for (int i = 0; i < self->noperands; i++)
-        if (self->operands[i].array && fy_array_is_pageable(self->operands[i].array))
+    bool uses_host = false;
+    for (int i = 0; i < self->noperands; i++) {
+        const ferry_array *array = self->operands[i].array;
+        uses_host |= array && !fy_array_is_on_device(array);
+        if (array && fy_array_is_pageable(array))
             obstacle =
                 i < self->ninputs ? "an input in pageable memory" : "a result in pageable memory";
-    return obstacle ? fy_work_refuse_graph(&work, obstacle) : FERRY_OK;
+    }
+    return obstacle || uses_host ? look_for_graph(self, obstacle) : FERRY_OK;
 }
 
 static bool uses_device_array(const fy_application *self)
@@ -252,6 +259,8 @@ static ferry_status apply_reducer(fy_application *self, ferry_stream *stream, fe
     bool on_device = uses_device_array(self);
     bool pageable = given ? fy_array_is_pageable(given) : !on_device;
     FERRY_TRY(take_stream(self, stream, pageable ? "a result in pageable memory" : NULL));
+    if (given && !fy_array_is_on_device(given))
+        FERRY_TRY(look_for_graph(self, NULL));
     FERRY_AUTO ferry_array *target = ferry_retain(given);
     if (!target)
         FERRY_TRY(make_result(self, on_device, stream, dtype, &(fy_layout){0}, &target));

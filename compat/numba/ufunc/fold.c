@@ -8,7 +8,7 @@
 enum {
     BLOCK_ITEMS = FY_FOLD_THREADS * (1 + FY_FOLD_ITEMS), /* one round of a block's main loop */
     ALONE_ITEMS = 8 * BLOCK_ITEMS,                       /* as quick as a second launch */
-    MOST_BLOCKS = 2048,
+    MOST_BLOCKS = 1024,
     CHUNK_BLOCKS = 256
 };
 

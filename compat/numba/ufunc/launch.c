@@ -5,22 +5,23 @@
 enum {
     ELEMENT_THREADS = 256,
     CORE_THREADS = 128,
-    TILE_WIDTH = 8, /* along the result's innermost axis */
-    TILE_HEIGHT = 32
+    TILE_COLUMNS = 8 /* threads of a tile that lie side by side in the result */
 };
 
-fy_ufunc_tuning fy_ufunc_limits = {.chunk_bytes = 24 << 20,
-                                   .tiled_from = 1 << 19,
-                                   .spread_until = 1 << 17,
-                                   .most_positions = INT32_MAX};
+fy_ufunc_tuning fy_ufunc_limits = {
+    .chunk_bytes = 24 << 20, .spread_until = 1 << 19, .most_positions = INT32_MAX};
 
-/* The order in which a launch's threads go through a plan, from the innermost axis. */
+/* All or a part of one of a plan's axes. */
+struct leg {
+    int axis;
+    int64_t extent, step; /* in indices of that axis */
+};
+
+/* The order in which a launch's threads go through a plan, from the innermost leg. */
 typedef struct route {
     int rank;
-    struct leg {
-        int axis;
-        int64_t extent, step; /* in indices of the plan's axis */
-    } legs[FY_PLAN_MAX_RANK + 2];
+    struct leg legs[FY_PLAN_MAX_RANK + 2];
+    struct leg items; /* what each thread goes through by itself */
 } route;
 
 fy_binding fy_ufunc_start_launch(fy_application *self, const fy_overload *overload)
@@ -102,23 +103,28 @@ static void put_divisor(fy_binding *binding, int64_t length)
     fy_put_integer(binding, shift);
 }
 
+/* With no leg they are all 0. */
+static void put_steps(const fy_application *self, const fy_piece *piece, const struct leg *leg,
+                      fy_binding *binding)
+{
+    for (int i = 0; i < self->noperands; i++) {
+        int64_t stride =
+            leg && leg->extent > 1 ? piece->plan.axes[leg->axis].strides[i] * leg->step : 0;
+        fy_put_integer(binding, stride ? stride / fy_operand_unit(self, i) : 0);
+    }
+}
+
 /* The outermost leg needs no division, and always has the last place. */
 static void put_walk(const fy_application *self, const fy_piece *piece, const route *way,
                      fy_binding *binding)
 {
     int splits = FY_MAX(way->rank - 1, 0);
     fy_put_integer(binding, splits);
-    for (int place = 0; place < FY_WALKED_AXES; place++) {
-        bool last = place == FY_WALKED_AXES - 1;
-        bool used = last ? way->rank > 0 : place < splits;
-        const struct leg *leg = &way->legs[last ? splits : place];
-        if (!last)
-            put_divisor(binding, used ? leg->extent : 1);
-        for (int i = 0; i < self->noperands; i++) {
-            int64_t stride = used ? piece->plan.axes[leg->axis].strides[i] * leg->step : 0;
-            fy_put_integer(binding, stride ? stride / fy_operand_unit(self, i) : 0);
-        }
+    for (int place = 0; place < FY_WALKED_AXES - 1; place++) {
+        put_divisor(binding, place < splits ? way->legs[place].extent : 1);
+        put_steps(self, piece, place < splits ? &way->legs[place] : NULL, binding);
     }
+    put_steps(self, piece, way->rank ? &way->legs[splits] : NULL, binding);
 }
 
 /* With no route, it is the dense kernel's launch. */
@@ -126,16 +132,18 @@ static ferry_status launch(fy_application *self, const fy_piece *piece, const ro
 {
     fy_overload *overload = way ? self->loop->general : self->loop->dense;
     int64_t count = fy_joint_plan_size(&piece->plan);
-    int64_t threads = self->loop->dense ? ELEMENT_THREADS : CORE_THREADS, span = threads;
-    if (self->loop->dense && count > fy_ufunc_limits.spread_until)
-        span *= FY_ITEMS_PER_THREAD;
+    int64_t threads = self->loop->dense ? ELEMENT_THREADS : CORE_THREADS;
+    int64_t dense_items = count > fy_ufunc_limits.spread_until ? FY_ITEMS_PER_THREAD : 1;
+    int64_t items = way ? way->items.extent : dense_items;
     fy_binding binding = fy_ufunc_start_launch(self, overload);
-    fy_put_integer(&binding, count);
-    fy_put_integer(&binding, span);
+    fy_put_integer(&binding, way ? count / items : count);
+    fy_put_integer(&binding, items);
     put_operands(self, piece, &binding);
     if (way)
         put_walk(self, piece, way, &binding);
-    return fy_ufunc_finish_launch(self, overload, fy_divide_up(count, span), threads,
+    if (way && self->loop->dense)
+        put_steps(self, piece, &way->items, &binding);
+    return fy_ufunc_finish_launch(self, overload, fy_divide_up(count, items * threads), threads,
                                   piece->stream);
 }
 
@@ -183,6 +191,26 @@ static ferry_status cut(fy_application *self, fy_piece *piece, int axis, int64_t
     return status;
 }
 
+/* Launches the most of a leg that `multiple` divides, and then the rest. */
+static ferry_status cut_evenly(fy_application *self, fy_piece *piece, const struct leg *leg,
+                               int64_t multiple)
+{
+    return cut(self, piece, leg->axis, leg->extent - leg->extent % multiple);
+}
+
+/* A thread's items lie a quarter of the outermost leg apart, so neighbouring threads stay close. */
+static ferry_status launch_in_quarters(fy_application *self, fy_piece *piece, route *way)
+{
+    struct leg *outermost = &way->legs[way->rank - 1];
+    int64_t items = FY_MIN(outermost->extent, FY_ITEMS_PER_THREAD);
+    if (outermost->extent % items)
+        return cut_evenly(self, piece, outermost, items);
+    outermost->extent /= items;
+    way->items = (struct leg){outermost->axis, items, outermost->extent};
+    way->rank -= outermost->extent == 1;
+    return launch(self, piece, way);
+}
+
 /*
  * Two short legs go in front, so that a block covers a tile. Both the result and the transposed
  * input are then used in whole sectors while those are in the cache, with no shared memory.
@@ -190,17 +218,20 @@ static ferry_status cut(fy_application *self, fy_piece *piece, int axis, int64_t
 static ferry_status launch_tiles(fy_application *self, fy_piece *piece, route *way, int transposed)
 {
     struct leg *across = &way->legs[0], *down = &way->legs[transposed];
-    const struct leg width = {across->axis, TILE_WIDTH, 1};
-    const struct leg height = {down->axis, FY_MIN(down->extent, TILE_HEIGHT), 1};
-    if (across->extent % width.extent)
-        return cut(self, piece, across->axis, across->extent - across->extent % width.extent);
-    if (down->extent % height.extent)
-        return cut(self, piece, down->axis, down->extent - down->extent % height.extent);
-    *across = (struct leg){across->axis, across->extent / width.extent, width.extent};
-    *down = (struct leg){down->axis, down->extent / height.extent, height.extent};
+    const struct leg columns = {across->axis, TILE_COLUMNS, 1};
+    const struct leg rows = {down->axis, FY_MIN(down->extent, ELEMENT_THREADS / TILE_COLUMNS), 1};
+    const int64_t items = FY_MIN(across->extent / TILE_COLUMNS, FY_ITEMS_PER_THREAD);
+    const int64_t width = items * TILE_COLUMNS;
+    if (across->extent % width)
+        return cut_evenly(self, piece, across, width);
+    if (down->extent % rows.extent)
+        return cut_evenly(self, piece, down, rows.extent);
+    way->items = (struct leg){across->axis, items, TILE_COLUMNS};
+    *across = (struct leg){across->axis, across->extent / width, width};
+    *down = (struct leg){down->axis, down->extent / rows.extent, rows.extent};
     memmove(way->legs + 2, way->legs, (size_t)way->rank * sizeof *way->legs);
-    way->legs[0] = width;
-    way->legs[1] = height;
+    way->legs[0] = columns;
+    way->legs[1] = rows;
     way->rank += 2;
     return launch(self, piece, way);
 }
@@ -210,6 +241,7 @@ ferry_status fy_ufunc_launch(fy_application *self, fy_piece *piece, void *state)
     (void)state;
     route way;
     way.rank = 0;
+    way.items = (struct leg){.extent = 1};
     int shortest = 0;
     for (int axis = piece->plan.rank - 1; axis >= 0; axis--) {
         int64_t extent = piece->plan.axes[axis].extent;
@@ -229,8 +261,10 @@ ferry_status fy_ufunc_launch(fy_application *self, fy_piece *piece, void *state)
         int64_t fitting = fy_ufunc_limits.most_positions / (count / outermost->extent);
         return cut(self, piece, outermost->axis, FY_MAX(fitting, 1));
     }
-    bool may_tile = self->loop->dense && count >= fy_ufunc_limits.tiled_from && way.rank >= 2 &&
-                    way.rank + 2 <= FY_WALKED_AXES && way.legs[0].extent > TILE_WIDTH;
+    if (!self->loop->dense || way.rank == 0 || count <= fy_ufunc_limits.spread_until)
+        return launch(self, piece, &way);
+    bool may_tile = way.rank + 2 <= FY_WALKED_AXES && way.legs[0].extent > TILE_COLUMNS;
     int transposed = may_tile ? find_transposed_leg(self, piece, &way) : 0;
-    return transposed ? launch_tiles(self, piece, &way, transposed) : launch(self, piece, &way);
+    return transposed ? launch_tiles(self, piece, &way, transposed)
+                      : launch_in_quarters(self, piece, &way);
 }

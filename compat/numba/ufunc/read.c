@@ -77,6 +77,13 @@ static bool take_integers(const fy_overload *overload, size_t *next, int count)
     return count == 0;
 }
 
+static bool take_tuple(const fy_overload *overload, size_t *next, int count)
+{
+    const fy_signature *all = &overload->signature;
+    return *next < all->ntypes && all->types[(*next)++].form == FY_TUPLE_FORM &&
+           take_integers(overload, next, count);
+}
+
 static bool find_fold_slot(fy_ufunc_loop *loop)
 {
     const fy_overload *overload = loop->general;
@@ -92,7 +99,6 @@ static bool find_fold_slot(fy_ufunc_loop *loop)
 static bool find_slots(const fy_ufunc *self, fy_ufunc_loop *loop, const fy_overload *overload,
                        bool walks)
 {
-    const fy_signature *all = &overload->signature;
     size_t next = 0;
     bool fits = take_integers(overload, &next, 3);
     for (int i = 0; fits && i < self->noperands; i++) {
@@ -110,10 +116,10 @@ static bool find_slots(const fy_ufunc *self, fy_ufunc_loop *loop, const fy_overl
         fits = slot->place && fy_core_ndim(self, i) == 0 && (slot->number || i >= self->ninputs);
     }
     if (fits && walks)
-        fits = next < all->ntypes && all->types[next++].form == FY_TUPLE_FORM &&
-               take_integers(overload, &next,
-                             1 + 3 * (FY_WALKED_AXES - 1) + FY_WALKED_AXES * self->noperands);
-    return fits && next == all->ntypes;
+        fits = take_tuple(overload, &next,
+                          1 + 3 * (FY_WALKED_AXES - 1) + FY_WALKED_AXES * self->noperands) &&
+               (self->sort == FY_GENERALIZED || take_tuple(overload, &next, self->noperands));
+    return fits && next == overload->signature.ntypes;
 }
 
 static bool loop_fits(const fy_ufunc *self, fy_ufunc_loop *loop)

@@ -16,6 +16,8 @@ ITEMS = 4  # that a thread loads before it stores any, to keep enough loads in f
 FOLD_ITEMS = 8
 FOLD_THREADS = 256
 
+_POSITION = "int64(cuda.blockIdx.x) * int64(cuda.blockDim.x) + int64(cuda.threadIdx.x)"
+
 Parameters = list[tuple[str, Any]]  # names and the compiler's types
 
 
@@ -57,7 +59,7 @@ def _load(types: Any, kind: Any, item: str) -> str:
 
 def _places(types: Any, operands: Sequence[Operand]) -> Parameters:
     """What both sorts of kernel start with. A core is an item of an array with one more axis."""
-    parameters = [("count", types.int64), ("span", types.int64), ("numbers", types.int64)]
+    parameters = [("count", types.int64), ("items", types.int64), ("numbers", types.int64)]
     for index, operand in enumerate(operands):
         kind = operand.kind
         if isinstance(kind, types.Array):
@@ -98,39 +100,55 @@ def _input(types: Any, operands: Sequence[Operand], index: int, offset: str) -> 
     return f"number{index} if (numbers & {1 << index}) != 0 else {item}"
 
 
-def _elementwise(types: Any, operands: Sequence[Operand], strided: bool) -> Iterator[str]:
-    """A position past the block's share loads the thread's first again, and stores nothing."""
-    yield "start = int64(cuda.blockIdx.x) * span"
-    yield "stop = min(start + span, count)"
-    yield "position0 = start + int64(cuda.threadIdx.x)"
-    yield "if position0 >= stop:"
-    yield "    return"
-    count = len(operands)
-    inputs = range(count - 1)
+def _elementwise(
+    types: Any, operands: Sequence[Operand], conditions: Sequence[str]
+) -> Iterator[str]:
+    """Uses the offsets `atITEM_OPERAND`. An item whose condition is false has those of the first."""
+    *inputs, result = range(len(operands))
     for item in range(ITEMS):
-        if item:
-            yield f"position{item} = position{item - 1} + int64(cuda.blockDim.x)"
-        position = f"position{item} if position{item} < stop else position0"
-        offsets = [f"at{item}_{index}" if strided else f"at{item}" for index in range(count)]
-        if strided:
-            yield f"{', '.join(offsets)} = locate({position}, walk)"
-        else:
-            yield f"at{item} = {position}"
         for index in inputs:
-            yield f"value{item}_{index} = {_input(types, operands, index, offsets[index])}"
-    for item in range(ITEMS):
-        offset = f"at{item}_{count - 1}" if strided else f"at{item}"
+            yield f"value{item}_{index} = {_input(types, operands, index, f'at{item}_{index}')}"
+    for item, condition in enumerate(conditions):
         values = ", ".join(f"value{item}_{index}" for index in inputs)
-        yield f"if position{item} < stop:"
-        yield f"    data{count - 1}[{offset}] = core({values})"
+        yield f"if {condition}:"
+        yield f"    data{result}[at{item}_{result}] = core({values})"
+
+
+def _dense(types: Any, operands: Sequence[Operand]) -> Iterator[str]:
+    """A thread's items are a block's width apart."""
+    yield "threads = int64(cuda.blockDim.x)"
+    yield "start = int64(cuda.blockIdx.x) * threads * items"
+    yield "stop = min(start + threads * items, count)"
+    yield "position = start + int64(cuda.threadIdx.x)"
+    yield "if position >= stop:"
+    yield "    return"
+    conditions = [f"position + {item} * threads < stop" for item in range(ITEMS)]
+    for item, condition in enumerate(conditions):
+        offsets = " = ".join(f"at{item}_{index}" for index in range(len(operands)))
+        yield f"{offsets} = position + {item} * threads if {condition} else position"
+    yield from _elementwise(types, operands, conditions)
+
+
+def _strided(types: Any, operands: Sequence[Operand]) -> Iterator[str]:
+    """A thread's items are at even steps, so that it walks only once for all of them."""
+    indices = range(len(operands))
+    yield f"position = {_POSITION}"
+    yield "if position >= count:"
+    yield "    return"
+    yield f"{', '.join(f'at0_{index}' for index in indices)} = locate(position, walk)"
+    for item in range(1, ITEMS):
+        yield f"item = int64({item} if items > {item} else 0)"
+        yield from (f"at{item}_{index} = at0_{index} + item * steps[{index}]" for index in indices)
+    yield from _elementwise(types, operands, [f"items > {item}" for item in range(ITEMS)])
 
 
 def for_vectorize(types: Any, operands: Sequence[Operand]) -> list[Wrapper]:
     places = _places(types, operands)
     walk, locate = _walk(types, len(operands))
+    steps = ("steps", types.UniTuple(types.int64, len(operands)))
     return [
-        _wrapper("strided", places + walk, _elementwise(types, operands, True), locate),
-        _wrapper("dense", places, _elementwise(types, operands, False)),
+        _wrapper("strided", [*places, *walk, steps], _strided(types, operands), locate),
+        _wrapper("dense", places, _dense(types, operands)),
     ]
 
 
@@ -146,7 +164,7 @@ def for_guvectorize(types: Any, operands: Sequence[Operand]) -> list[Wrapper]:
     walk, locate = _walk(types, len(operands))
     offsets = ", ".join(f"at{index}" for index in range(len(operands)))
     body = [
-        "position = int64(cuda.blockIdx.x) * span + int64(cuda.threadIdx.x)",
+        f"position = {_POSITION}",
         "if position < count:",
         f"    {offsets} = locate(position, walk)",
         *(f"    value{index} = {argument(index, each)}" for index, each in enumerate(operands)),
