@@ -145,6 +145,14 @@ FY_DEFINE_KEYS(64, uint64_t)
 
 FY_REDUCE_FUNCTION uint64_t fy_item_key(fy_reduce_form form, const fy_recipe *recipe, fy_item item)
 {
+#ifdef __CUDA_ARCH__
+    /* A GPU's arithmetic turns -0.0 into 0.0 here, and any NaN into 0x7fffffff, in one step. */
+    if (form.method == FY_FIRST_BEST && form.reading == FY_AS_FLOAT && form.size == 4) {
+        const uint32_t bits = fy_float_bits(
+            __fmaf_rn(fy_float_from_bits((uint32_t)item.low), recipe->flip ? -1.0F : 1.0F, 0.0F));
+        return bits ^ ((uint32_t)((int32_t)bits >> 31) | 1U << 31);
+    }
+#endif
     return form.size == 8 ? fy_key_64(form, recipe, item.low)
                           : fy_key_32(form, recipe, (uint32_t)item.low);
 }

@@ -192,6 +192,16 @@ FY_REDUCE_FUNCTION fy_partial fy_pick(bool second, fy_partial a, fy_partial b)
                       second ? b.words[2] : a.words[2]);
 }
 
+/* FY_FIRST_BEST where a key and an index have 32 bits each. With the indices exchanged, one 64-bit
+ * comparison finds the greater key, or else the lesser index. */
+FY_REDUCE_FUNCTION fy_partial fy_pick_short(fy_partial a, fy_partial b)
+{
+    const uint32_t a_key = (uint32_t)a.words[0], a_index = (uint32_t)a.words[1];
+    const uint32_t b_key = (uint32_t)b.words[0], b_index = (uint32_t)b.words[1];
+    const bool second = ((uint64_t)b_key << 32 | a_index) > ((uint64_t)a_key << 32 | b_index);
+    return FY_PARTIAL(second ? b_key : a_key, second ? b_index : a_index);
+}
+
 FY_REDUCE_FUNCTION fy_partial fy_partial_merge(fy_reduce_form form, fy_partial a, fy_partial b)
 {
     switch (form.method) {
@@ -212,6 +222,8 @@ FY_REDUCE_FUNCTION fy_partial fy_partial_merge(fy_reduce_form form, fy_partial a
     case FY_FIRST_BEST_COMPLEX:
         return fy_pick(fy_complex_beats(form, b, a), a, b);
     default:
+        if (form.method == FY_FIRST_BEST && form.short_index && form.size <= 4)
+            return fy_pick_short(a, b);
         return fy_pick(fy_key_beats(form, b, a), a, b);
     }
 }

@@ -92,7 +92,7 @@ static fy_loading choose_loading(const fy_reduction *plan, uint64_t src, bool la
 {
     const fy_recipe *recipe = &plan->recipe;
     const fy_loading widest = fy_widest_loading(plan, src, lanes_are_kept);
-    const bool writes_much = plan->reduced.size * recipe->form.size < 4 * recipe->result_size;
+    const bool writes_much = plan->reduced.size * recipe->form.size <= 4 * recipe->result_size;
     return widest == FY_LOAD_VECTORS && lanes_are_kept && writes_much ? FY_LOAD_ITEMS : widest;
 }
 
