@@ -23,6 +23,7 @@ static const cast_workload host_workloads[] = {
 
 enum {
     WARM_UPS = 60, /* at a small size. A core that has waited for the peers needs milliseconds. */
+    ROUNDS = 3,    /* at all sizes but the largest */
     AT_LARGEST_SIZE = 3 /* only the first few workloads are, since each takes a second there */
 };
 
@@ -60,6 +61,17 @@ static ferry_memory *ordinary_numbers(void)
     return memory;
 }
 
+/* A shared host's speed can halve for a while, so each contender keeps its best of several turns.
+ */
+static void keep_best(row *best, const row *turn)
+{
+    for (int i = 0; i < turn->entry_count; i++)
+        if (i == best->entry_count)
+            row_enter(best, turn->entries[i].name, turn->entries[i].time);
+        else if (turn->entries[i].time.median < best->entries[i].time.median)
+            best->entries[i].time = turn->entries[i].time;
+}
+
 /* Gives ferry's speed over NumPy's with one thread and with two. */
 static void race_on_host(const cast_workload *model, size_t bytes, const ferry_memory *to,
                          const ferry_memory *from, double speedups[2])
@@ -72,16 +84,19 @@ static void race_on_host(const cast_workload *model, size_t bytes, const ferry_m
     snprintf(id, sizeof id, "host/%s/%zu", work.id, bytes);
     row result = row_start(id, bytes, "%s", work.title);
     cast state = cast_of(&work, to, from);
-    for (int threads = 1; threads <= 2; threads++) {
-        MUST(ferry_set_num_threads(threads));
-        row_enter(&result, threads == 1 ? "ferry" : "two threads",
-                  time_briefly(&(contender){"", call_cast, NULL, &state, false}, plan));
+    snprintf(members, sizeof members, "\"work\": \"host\", \"buffer_bytes\": %zu", LARGEST);
+    for (int left = bytes < LARGEST ? ROUNDS : 1; left > 0; left--) {
+        row turn = {0};
+        for (int threads = 1; threads <= 2; threads++) {
+            MUST(ferry_set_num_threads(threads));
+            row_enter(&turn, threads == 1 ? "ferry" : "two threads",
+                      time_briefly(&(contender){"", call_cast, NULL, &state, false}, plan));
+        }
+        race_peers_at_cast(&turn, members, &work, &state, plan);
+        keep_best(&result, &turn);
     }
     MUST(ferry_set_num_threads(0));
     check_cast(id, state.dst, state.src);
-
-    snprintf(members, sizeof members, "\"work\": \"host\", \"buffer_bytes\": %zu", LARGEST);
-    race_peers_at_cast(&result, members, &work, &state, plan);
     row_save(&result);
     speedups[0] = row_speedup(&result, "NumPy");
     speedups[1] = speedups[0] * result.entries[0].time.median / result.entries[1].time.median;
