@@ -1,6 +1,7 @@
 #include "compat/numba/observed.h"
 
 #include "base/error.h"
+#include "compat/numba/archive.h"
 #include "compat/numba/mangled.h"
 #include "observer/observer.h"
 #include "observer/wire.h"
@@ -111,7 +112,10 @@ ferry_status fy_show_overload(const fy_overload *overload)
     if (!fy_is_observed())
         return FERRY_OK;
     fy_mangled name = fy_mangled_split(fy_span_of(overload->entry));
-    return show(overload->entry, owner_of(&name), &overload->signature, overload);
+    fy_span lines = fy_overload_lines(overload);
+    bool of_ufunc = fy_archive_take(&lines, FY_UFUNC_LINE, &(fy_line){0});
+    return show(overload->entry, of_ufunc ? FY_WIRE_NUMBAS : owner_of(&name), &overload->signature,
+                overload);
 }
 
 /* numba-cuda-mlir assigns and transposes with functions called "kernel", as users' often are. */

@@ -2,7 +2,7 @@
 . "$FERRY_SOURCE_DIR/tests/support/assert.sh"
 
 ferry=$FERRY_BUILD_DIR/tools/ferry
-cp "$FERRY_SOURCE_DIR/tests/compare/original.ferry" .
+cp "$FERRY_SOURCE_DIR/tests/compare/original.ferry" "$FERRY_SOURCE_DIR/tests/ufunc/functions.ferry" .
 # The commands' own shell expands this, whatever the path holds.
 # shellcheck disable=SC2016
 port_with='"$FERRY_BUILD_DIR/tests/compare/port"'

@@ -23,6 +23,9 @@ differs no-stamp '' 5 stamp 'the kernel' 'none: the program has ended' stamp
 # Strides, padding, graphs, and the way that work is scheduled.
 agrees "$port" "FERRY_CHECK=1 $port dense-column other-padding graph"
 
+# The kernels of ufuncs and reducers.
+agrees "$port" "$port ufuncs"
+
 # What the original never wrote. No one byte's value passes for that.
 agrees "$port" "$port filled"
 differs filled '' 5 stamp 'image[0, 1], before the launch' 205 'never written'
@@ -53,6 +56,8 @@ reported 2 subtract 'out[0], after the launch' -0.9 1.1
 printed '^The inputs agreed'
 
 # The last of 64 MiB, though the comparison may not write a byte to any file.
-(ulimit -f 0 && "$ferry" compare "$port wide filled" "$port wide filled last-pixel" 2>&1 || :) |
-    cat >output
+(
+    ulimit -f 0
+    "$ferry" compare "$port wide filled" "$port wide filled last-pixel" 2>&1
+) | cat >output
 reported 5 stamp 'image[3, 16777215], before the launch' 205 9

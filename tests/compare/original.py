@@ -1,9 +1,10 @@
 """The original of port.c, exported with --main --no-lines --ptx-version 8.0."""
 
 import collections
+import sys
 
 import numpy as np
-from numba import cuda
+from numba import cuda, vectorize
 
 BODY = np.dtype([("tag", "u1"), ("position", "f8", (2,))], align=True)
 Step = collections.namedtuple("Step", "dt turns")
@@ -37,8 +38,20 @@ def stamp(image, phase):
         image[i, 0] = 100 * phase.imag
 
 
+def launch_numbas_own(table):
+    @vectorize(["f8(f8)"], target="cuda")
+    def negate(x):
+        return -x
+
+    negate(table)
+    cuda.reduce(lambda a, b: a + b)(table[0])
+    table.transpose()
+
+
 def main():
     table = cuda.to_device(np.arange(24.0).reshape(8, 3))
+    if "ufuncs" in sys.argv:
+        launch_numbas_own(table)
     scaled, gap = cuda.device_array(8), cuda.device_array(8)
     scale[1, 8](scaled, table[:, 1], 0.1)
 

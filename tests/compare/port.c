@@ -104,6 +104,18 @@ static ferry_status subtract_again(const ferry_kernel *subtract, ferry_array *ga
     return ferry_graph_launch(graph, stream);
 }
 
+static ferry_status call_ufuncs(const ferry_array *numbers)
+{
+    FERRY_AUTO ferry_kernel *subtract = NULL, *total = NULL;
+    FERRY_AUTO ferry_array *less = NULL;
+    float sum;
+    FERRY_TRY(ferry_kernel_load("functions.ferry", "subtract", NULL, &subtract));
+    FERRY_TRY(ferry_kernel_load("functions.ferry", "total", NULL, &total));
+    FERRY_TRY(ferry_kernel_apply(subtract, FERRY_VALUES(numbers, 1), NULL, 1, &less));
+    FERRY_TRY(FERRY_REPLACE(less, ferry_device_ones, FERRY_SHAPE(99), ferry_float32, NULL));
+    return ferry_kernel_reduce(total, FERRY_VALUES(less), NULL, FERRY_INTO(sum));
+}
+
 static ferry_status run(void)
 {
     FERRY_AUTO ferry_kernel *subtract = NULL;
@@ -115,6 +127,8 @@ static ferry_status run(void)
     if (asked("garbage-output"))
         FERRY_TRY(ferry_array_fill(gap, FERRY_VALUE(asked("other-garbage") ? 3 : 4), NULL));
     FERRY_TRY(scale_column(scaled));
+    if (asked("ufuncs"))
+        FERRY_TRY(call_ufuncs(scaled));
 
     if (!asked("no-first-upload")) {
         FERRY_TRY(ferry_array_fill(offsets, FERRY_VALUE(1), NULL));

@@ -6,5 +6,5 @@
 # shellcheck disable=SC2016 # the commands' own shell expands it
 python='"$PYTHON" -B'
 cp "$FERRY_SOURCE_DIR/tests/compare/original.py" .
-agrees "$python original.py" "$port"
+agrees "$python original.py ufuncs" "$port ufuncs"
 planted "$python original.py"
