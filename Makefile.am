@@ -91,6 +91,7 @@ include tests/conformance/local.mk
 include tests/fuzz/local.mk
 include tests/hsa/local.mk
 include tests/interop/local.mk
+include tests/exec/local.mk
 include tests/tools/local.mk
 include tests/compare/local.mk
 include tests/examples/local.mk

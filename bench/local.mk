@@ -52,3 +52,8 @@ CLEANFILES += bench.json
 bench: bench/ferry-bench$(EXEEXT)
 	@bench/ferry-bench --json bench.json --kernels $(srcdir)/bench/kernels.ferry \
 		--python '$(PYTHON)' --peers $(srcdir)/bench/peers.py $(ROWS)
+
+EXTRA_DIST += bench/small_suite.py
+.PHONY: bench-exec
+bench-exec: all
+	@$(PYTHON) $(srcdir)/bench/small_suite.py tools/ferry

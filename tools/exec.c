@@ -84,10 +84,12 @@ bool exec_prepare(const char *command)
                 command, folder);
         return false;
     }
-    /* AddressSanitizer would refuse to start behind any preloaded library. */
+    /* AddressSanitizer would refuse to start behind any preloaded library. A choice among
+     * the GPUs, or of none, says nothing about the CPU's devices. */
     if (prepend("LD_LIBRARY_PATH", folder) && prepend("LD_PRELOAD", front) &&
         prepend("ASAN_OPTIONS", "verify_asan_link_order=0") &&
-        setenv("NUMBA_CUDA_DRIVER", driver, 1) == 0 && setenv("FERRY_BACKEND", "cpu", 1) == 0)
+        setenv("NUMBA_CUDA_DRIVER", driver, 1) == 0 && setenv("FERRY_BACKEND", "cpu", 1) == 0 &&
+        unsetenv("CUDA_VISIBLE_DEVICES") == 0)
         return true;
     perror(command);
     return false;

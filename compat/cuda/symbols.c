@@ -3,7 +3,8 @@
 
 #include "compat/cuda/driver.h"
 
-/* A function has this form from version `first`, until that of its next row. */
+/* A function has this form from version `first`, until that of its next row. A version before its
+ * first row gets that row: programs ask for such, and only 32-bit ones would see a difference. */
 #define SINCE(name, first)                    \
     {                                         \
 #name, (entry_point *)(name), (first) \
@@ -64,6 +65,7 @@ static const struct {
     SINCE(cuGetErrorName, 6000),
     SINCE(cuGetErrorString, 6000),
     SINCE(cuGetExportTable, 3000),
+    {"cuGetProcAddress", NULL, 11030},
     SINCE(cuGetProcAddress, 12000),
     SINCE(cuGraphAddHostNode, 10000),
     SINCE(cuGraphAddKernelNode, 12000),
@@ -158,6 +160,7 @@ static const struct {
     SINCE(cuProfilerStart, 4000),
     SINCE(cuProfilerStop, 4000),
     SINCE(cuStreamAddCallback, 5000),
+    {"cuStreamBeginCapture", NULL, 10000},
     SINCE(cuStreamBeginCapture, 10010),
     SINCE(cuStreamCreate, 2000),
     SINCE(cuStreamCreateWithPriority, 5050),
@@ -198,9 +201,12 @@ CUresult cuGetProcAddress(const char *name, void **out, int version, cuuint64_t 
     if (flavour.strict)
         TRY(check_strictly(name, version, flags));
     entry_point *found = NULL;
+    bool known = false;
     for (size_t i = 0; i < FY_COUNT(symbols); i++)
-        if (version >= symbols[i].first && strcmp(symbols[i].name, name) == 0)
+        if (strcmp(symbols[i].name, name) == 0 && (version >= symbols[i].first || !known)) {
             found = symbols[i].function;
+            known = true;
+        }
     *out = (void *)flavour.offer(name, found);
     if (status)
         *status = *out ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

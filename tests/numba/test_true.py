@@ -115,9 +115,10 @@ def test_run_forgives_no_failure():
     export(CENTRE + "        1 / 0", "--run", prepare=pretend_gpu).refused("ZeroDivisionError")
 
 
-def test_run_says_that_it_needs_a_gpu(monkeypatch):
+def test_run_says_that_it_needs_a_gpu_or_ferry_exec(monkeypatch):
     monkeypatch.setenv("NUMBA_CUDA_DRIVER", "/no/such/driver.so")
-    export("open('log', 'w')", "--run").refused("--run needs a GPU")
+    monkeypatch.setenv("PATH", "/no/such/folder")
+    export("open('log', 'w')", "--run").refused("`ferry` is neither beside this command nor on")
     assert not Path("log").exists()
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from .archive import write_archive
 from .header import write_header
 from .model import ExportError, Overload, Request, note
-from .worker import compile_script
+from .worker import compile_script, start_again_on_the_cpu_if_need_be
 
 
 def _kernel(text: str) -> tuple[str, str | None]:
@@ -113,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--run",
         action="store_true",
-        help="really run the script, on the GPU and as python would, and export what it compiles",
+        help="really run the script, on a GPU or else the CPU, and export what it compiles",
     )
     parser.add_argument(
         "--launches", type=_count, metavar="N", help="stop the script after its Nth launch"
@@ -197,7 +197,7 @@ def _advise(overloads: Sequence[Overload]) -> None:
         note(text)
 
 
-def _export(options: argparse.Namespace) -> None:
+def _export(options: argparse.Namespace, words: Sequence[str]) -> None:
     script, header = options.script, options.header
     output = options.output or (None if header else Path(f"{script.stem}.ferry"))
     paths = [path.resolve() for path in (script, output, header) if path]
@@ -209,7 +209,9 @@ def _export(options: argparse.Namespace) -> None:
             reason = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
             raise ExportError(f"cannot write {path}: {reason}")
     if options.run and options.device:
-        raise ExportError("--device is for a dry run: --run asks the GPU")
+        raise ExportError("--device is for a dry run: --run asks the device")
+    if options.run:
+        start_again_on_the_cpu_if_need_be(words)
 
     overloads = compile_script(_request(options))
     outputs = {output: write_archive(overloads)} if output else {}
@@ -229,7 +231,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(words[:end])
     options.arguments = tuple(words[end + 1 :])
     try:
-        _export(options)
+        _export(options, words)
     except (ExportError, OSError) as error:
         print(f"ferry-export: {error}", file=sys.stderr)
         return 1

@@ -6,9 +6,10 @@ import os
 import pickle
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, NoReturn
@@ -16,7 +17,7 @@ from typing import IO, NoReturn
 from . import compilers
 from .confine import confine
 from .confine.libc import call
-from .model import ExportError, Overload, Request
+from .model import ExportError, Overload, Request, note
 
 _PR_SET_PDEATHSIG = 1
 
@@ -39,6 +40,30 @@ def _has_gpu() -> bool:
         finally:
             os._exit(status != 0)
     return os.waitpid(child, 0)[1] == 0
+
+
+def start_again_on_the_cpu_if_need_be(arguments: Sequence[str]) -> None:
+    """Where there is no GPU, replaces this process with the same command under `ferry exec`."""
+    if _has_gpu():
+        return
+    problem = "--run needs a GPU or `ferry exec`, and there is no GPU"
+    if "libferry-front" in os.environ.get("LD_PRELOAD", ""):
+        raise ExportError(f"{problem}; the driver of `ferry exec` does not start")
+    folders = [str(Path(sys.argv[0]).resolve().parent), *os.get_exec_path()]
+    ferry = shutil.which("ferry", path=os.pathsep.join(folders))
+    if not ferry:
+        raise ExportError(f"{problem}; `ferry` is neither beside this command nor on the PATH")
+    trial = subprocess.run([ferry, "exec", "true"], capture_output=True, text=True)
+    if trial.returncode != 0:
+        raise ExportError(f"{problem}; {trial.stderr.strip()}")
+    note("there is no GPU, so the script runs on the CPU, as under `ferry exec`")
+    _flush()
+    start = (
+        "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
+        "runpy.run_module('ferry_export', run_name='__main__')"
+    )
+    package = Path(__file__).parent
+    os.execv(ferry, [ferry, "exec", sys.executable, "-Bc", start, package.parent, *arguments])
 
 
 def _prepare(request: Request, scratch: Path) -> Request:
@@ -101,8 +126,6 @@ def compile_script(request: Request) -> list[Overload]:
     """The kernels that the request asks for."""
     compilers.require_one()
     _flush()
-    if request.really_run and not _has_gpu():
-        raise ExportError("--run needs a GPU, and the CUDA driver is missing or finds none")
     scratch = Path(tempfile.mkdtemp(prefix="ferry-export-")).resolve()
     with open(os.memfd_create("results"), "w+b") as results:
         child = os.fork()
