@@ -20,6 +20,9 @@ void adopt_cpu_attributes(void)
             driver.attributes[all[i].which] = value;
     }
     driver.attributes[CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1;
+#if CUDA_VERSION >= 13000
+    driver.attributes[CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED] = 1;
+#endif
 }
 
 CUresult check_device(CUdevice device)

@@ -67,7 +67,7 @@ CUresult cuMemFree(CUdeviceptr address)
     region self;
     if (!flavour.strict && address == 0)
         return CUDA_SUCCESS;
-    if (!flavour.strict && region_bytes(address, 1, &self) && self.kind == POOLED)
+    if (!flavour.strict && region_bytes(address, 1, &self) && self.pool)
         return pool_give_back(address);
     return memory_give_back(address, ALLOCATED, MANAGED);
 }

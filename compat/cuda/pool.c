@@ -5,8 +5,6 @@
 
 #define STEP (32 * FY_MIB) /* in which a pool grows and shrinks, as an H100's does */
 
-static CUmemoryPool defaults[MAX_DEVICES];
-
 static CUresult reserve(CUmemoryPool self, size_t size)
 {
     size = fy_round_up(size, STEP);
@@ -15,50 +13,78 @@ static CUresult reserve(CUmemoryPool self, size_t size)
         return CUDA_ERROR_OUT_OF_MEMORY;
     device_bytes_add(self->device, size - self->reserved);
     self->reserved = size;
+    self->most_reserved = FY_MAX(self->most_reserved, size);
     return CUDA_SUCCESS;
 }
 
-static CUresult pool_new(CUdevice device, CUmemoryPool *out)
+static CUresult pool_new(region_kind kind, CUdevice device, CUmemoryPool *out)
 {
     TRY(check_device(device));
     if (!attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
         return CUDA_ERROR_NOT_SUPPORTED;
     *out = handle_new(POOL, sizeof **out);
     REQUIRE_MEMORY(*out);
+    (*out)->kind = kind;
     (*out)->device = device;
     return CUDA_SUCCESS;
 }
 
-static CUresult default_pool(CUdevice device, CUmemoryPool *out)
+static CUresult default_pool(region_kind kind, CUdevice device, CUmemoryPool *out)
 {
+    static CUmemoryPool defaults[MAX_DEVICES][PINNED + 1];
     REQUIRE(out);
     TRY(check_device(device));
-    if (!defaults[device])
-        TRY(pool_new(device, &defaults[device]));
-    *out = defaults[device];
+    if (!defaults[device][kind])
+        TRY(pool_new(kind, device, &defaults[device][kind]));
+    *out = defaults[device][kind];
+    (*out)->is_default = true;
     return CUDA_SUCCESS;
+}
+
+/* The one other type is that of managed memory, which older toolkits lack. */
+static region_kind kind_at(const CUmemLocation *location, CUmemAllocationType type)
+{
+    if (type != CU_MEM_ALLOCATION_TYPE_PINNED)
+        return MANAGED;
+    return location->type == CU_MEM_LOCATION_TYPE_DEVICE ? POOLED : PINNED;
+}
+
+static CUdevice device_at(const CUmemLocation *location)
+{
+    return location->type == CU_MEM_LOCATION_TYPE_DEVICE ? location->id : 0;
 }
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
 {
     ENTER(PLAIN);
-    return default_pool(device, out);
+    return default_pool(POOLED, device, out);
 }
 
-CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *out, CUmemLocation *location,
+                                CUmemAllocationType type)
 {
     ENTER(PLAIN);
-    return default_pool(device, out);
+    REQUIRE(location && type != CU_MEM_ALLOCATION_TYPE_INVALID);
+    return default_pool(kind_at(location, type), device_at(location), out);
+}
+
+/* No call here makes another pool the current one. */
+CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
+{
+    return cuDeviceGetDefaultMemPool(out, device);
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *out, CUmemLocation *location, CUmemAllocationType type)
+{
+    return cuMemGetDefaultMemPool(out, location, type);
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
 {
     ENTER(ON_OBJECT);
-    REQUIRE(out && properties);
-    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE ||
-        properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
-        return unsupported("a pool of host or managed memory");
-    TRY(pool_new(properties->location.id, out));
+    REQUIRE(out && properties && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID);
+    const CUmemLocation *location = &properties->location;
+    TRY(pool_new(kind_at(location, properties->allocType), device_at(location), out));
     driver.live_objects++;
     return CUDA_SUCCESS;
 }
@@ -67,7 +93,7 @@ CUresult cuMemPoolDestroy(CUmemoryPool pool)
 {
     ENTER(RELEASING);
     REQUIRE_HANDLE(pool, POOL);
-    REQUIRE(pool != defaults[pool->device]);
+    REQUIRE(!pool->is_default);
     if (pool->used > 0 && flavour.strict && fatal_fault(current_context()) == CUDA_SUCCESS)
         return misuse(CUDA_ERROR_INVALID_VALUE, "a pool was destroyed with memory in use");
     handle_forget(pool);
@@ -107,6 +133,10 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute which, voi
         *(cuuint64_t *)value = pool->reserved;
     else if (which == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
         *(cuuint64_t *)value = pool->used;
+    else if (which == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH)
+        *(cuuint64_t *)value = pool->most_reserved;
+    else if (which == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+        *(cuuint64_t *)value = pool->most_used;
     else if (which == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
         *(cuuint64_t *)value = pool->threshold;
     else
@@ -120,7 +150,8 @@ CUresult cuMemPoolGetAccess(CUmemAccess_flags *out, CUmemoryPool pool, CUmemLoca
     REQUIRE_HANDLE(pool, POOL);
     REQUIRE(out && location);
     TRY(check_device(location->id));
-    bool allowed = location->id == pool->device || pool->users & 1U << location->id;
+    bool allowed =
+        pool->kind != POOLED || location->id == pool->device || pool->users & 1U << location->id;
     *out = allowed ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
     return CUDA_SUCCESS;
 }
@@ -191,15 +222,16 @@ static CUresult allocate(CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstr
     if (size > driver.memory)
         return CUDA_ERROR_OUT_OF_MEMORY;
     TRY(reserve(pool, FY_MAX(pool->reserved, pool->used + size)));
-    region self = {.kind = POOLED,
+    region self = {.kind = pool->kind,
                    .device = pool->device,
                    .context = stream->context,
                    .size = size,
                    .pool = pool};
-    TRY(region_open(&self, true));
+    TRY(region_open(&self, pool->kind == POOLED));
     CUresult result = queue_step(stream, run_allocation, self.address, NULL);
     if (result == CUDA_SUCCESS) {
         pool->used += size;
+        pool->most_used = FY_MAX(pool->most_used, pool->used);
         *out = self.address;
     } else if (region_withdraw(self.address, &self)) {
         region_close(&self);
@@ -222,7 +254,7 @@ CUresult cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream handle)
     CUstream stream = NULL;
     CUmemoryPool pool = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    TRY(default_pool(stream->context->device, &pool));
+    TRY(default_pool(POOLED, stream->context->device, &pool));
     return allocate(out, size, pool, stream);
 }
 
@@ -230,7 +262,7 @@ CUresult pool_give_back(CUdeviceptr address)
 {
     region self;
     REQUIRE(region_bytes(address, 1, &self));
-    TRY(memory_give_back(address, POOLED, POOLED));
+    TRY(memory_give_back(address, self.kind, self.kind));
     self.pool->used -= self.size;
     return CUDA_SUCCESS;
 }
@@ -241,7 +273,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
     region self;
-    if (!region_bytes(address, 1, &self) || self.kind != POOLED || self.address != address) {
+    if (!region_bytes(address, 1, &self) || !self.pool || self.address != address) {
         if (flavour.strict)
             return misuse(CUDA_ERROR_INVALID_VALUE, "memory was given back with the wrong call");
         return address ? memory_give_back(address, ALLOCATED, MANAGED) : CUDA_SUCCESS;

@@ -11,10 +11,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static fy_intervals table;
 static _Atomic size_t in_use[MAX_DEVICES];
 
-static void *map(size_t size, int protection)
+static void *map(uintptr_t hint, size_t size, int protection)
 {
-    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages =
+        mmap((void *)hint, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
+}
+
+/* Addresses that the host cannot use. They are asked for side by side and far from the bytes: the
+ * kernel then joins neighbours of a kind, and a process may have only 65,000 mappings. The byte
+ * more keeps the end of one region from being the start of the next. */
+static void *map_device_addresses(size_t size)
+{
+    static size_t offset;
+    uintptr_t hint = ((uintptr_t)1 << 45) + offset;
+    offset = (offset + fy_round_up(size + 1, (size_t)sysconf(_SC_PAGESIZE))) % (1024 * FY_GIB);
+    return map(hint, size + 1, PROT_NONE);
 }
 
 static bool has_second_entry(const region *self)
@@ -49,19 +61,18 @@ CUresult region_open(region *self, bool two_addresses)
     if (self->size > driver.memory - (self->kind == ALLOCATED ? in_use[self->device] : 0))
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!self->bytes) {
-        self->bytes = map(self->size, PROT_READ | PROT_WRITE);
+        self->bytes = map(0, self->size, PROT_READ | PROT_WRITE);
         REQUIRE_MEMORY(self->bytes);
         if (self->kind != GLOBAL && fy_is_observed()) /* both addresses start a page */
             fy_observer_mark_unwritten(self->bytes, (uintptr_t)self->bytes, self->size);
         else if (self->kind != GLOBAL)
             memset(self->bytes, driver.poison, FY_MIN(self->size, driver.poisoned));
     }
-    /* The byte more keeps the end of one region from being the start of the next. */
-    self->address = (uintptr_t)(two_addresses ? map(self->size + 1, PROT_NONE) : self->bytes);
+    self->address = (uintptr_t)(two_addresses ? map_device_addresses(self->size) : self->bytes);
     if (self->kind == ALLOCATED)
         in_use[self->device] += self->size;
     driver.live_objects++;
-    self->usable = self->kind != POOLED;
+    self->usable = !self->pool;
     if (self->address && enter(self))
         return CUDA_SUCCESS;
     region_close(self);
@@ -101,7 +112,7 @@ void regions_free_all(CUcontext context)
 {
     region each;
     for (CUdeviceptr at = 1; region_find(at, UINTPTR_MAX - at, &each, &at); at += each.size)
-        if (each.context == context && each.kind != GLOBAL && each.kind != POOLED &&
+        if (each.context == context && each.kind != GLOBAL && !each.pool &&
             region_withdraw(at, &each))
             region_close(&each);
 }

@@ -6,7 +6,7 @@
 
 typedef enum region_kind {
     ALLOCATED,
-    POOLED,
+    POOLED, /* a pool's, on the device */
     GLOBAL, /* a module's variable */
     IMPORTED,
     MANAGED, /* the host can touch these from here on */
@@ -15,9 +15,11 @@ typedef enum region_kind {
 } region_kind;
 
 struct CUmemPoolHandle_st {
+    region_kind kind; /* of its memory: POOLED, MANAGED or PINNED */
+    bool is_default;
     int device;
     _Atomic unsigned users; /* a bit for each other device whose kernels can use its memory */
-    size_t used, reserved;
+    size_t used, reserved, most_used, most_reserved;
     cuuint64_t threshold;
     _Atomic int releases; /* queued */
     CUcontext context;    /* of the latest of those */

@@ -33,6 +33,9 @@ CUresult cuStreamGetDevice(CUstream handle, CUdevice *out);
 #if CUDA_VERSION < 13000
 CUresult cuCtxGetDevice_v2(CUdevice *out, CUcontext context);
 CUresult cuCtxSynchronize_v2(CUcontext context);
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *out, CUmemLocation *location,
+                                CUmemAllocationType type);
+CUresult cuMemGetMemPool(CUmemoryPool *out, CUmemLocation *location, CUmemAllocationType type);
 #endif
 
 #endif

@@ -225,6 +225,18 @@ TEST_ALONE(a_reset_frees_the_memory_and_leaves_a_context_that_works)
     WORKS(cuMemAlloc(&all, 1024));
 }
 
+TEST_ALONE(there_can_be_more_allocations_than_a_process_has_mappings)
+{
+#ifdef __SANITIZE_THREAD__
+    test_skip("ThreadSanitizer chooses all addresses");
+#endif
+    start();
+    int count = 0;
+    while (count < 70000 && cuMemAlloc(&numbers, 8) == CUDA_SUCCESS)
+        count++;
+    ck_assert_int_eq(count, 70000);
+}
+
 TEST_ALONE(work_that_is_queued_at_the_exit_still_reports_its_fault)
 {
     start_listening();

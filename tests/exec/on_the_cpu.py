@@ -1,12 +1,23 @@
 """Ordinary tests of CUDA code, which test_python.py runs under `ferry exec` in one process."""
 
+import ctypes
 import os
 import subprocess
 
 import numpy as np
 import pytest
+from cuda import core
 from cuda.bindings import driver
-from cuda.core import Device, LaunchConfig, Linker, LinkerOptions, Program, ProgramOptions, launch
+from cuda.core import (
+    Device,
+    LaunchConfig,
+    Linker,
+    LinkerOptions,
+    ObjectCode,
+    Program,
+    ProgramOptions,
+    launch,
+)
 from numba import cuda
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -46,7 +57,7 @@ def test_a_fault_is_an_error_with_a_report_and_the_context_lives_on(capfd):
 
 
 @pytest.mark.parametrize("caller", ["ptx", "ltoir"])
-@pytest.mark.parametrize("callee", ["ptx", "ltoir"])
+@pytest.mark.parametrize("callee", ["ptx", "ltoir", "cubin"])
 def test_cuda_core_links_any_mixture_and_runs_it_on_pooled_memory(caller, callee):
     device = Device()
     device.set_current()
@@ -69,8 +80,23 @@ def test_a_link_names_what_is_undefined(form):
 
 
 def test_a_link_refuses_machine_code():
-    with pytest.raises(Exception, match="has no plain PTX"):
-        linked((CALLER, "ptx"), (TRIPLE, "cubin"))
+    parts = compiled(CALLER, "ptx"), ObjectCode.from_cubin(b"\x7fELF" + bytes(60), name="triple")
+    with pytest.raises(Exception, match="'triple' has no plain PTX"):
+        Linker(*parts, options=LinkerOptions(arch="sm_80")).link("cubin")
+
+
+@pytest.mark.parametrize("kind", ["LegacyPinned", "Pinned", "Managed"])
+def test_cuda_core_runs_what_it_takes_for_a_cubin_on_memory_that_the_host_sees(kind):
+    device = Device()
+    device.set_current()
+    stream = device.default_stream
+    buffer = getattr(core, f"{kind}MemoryResource")().allocate(8, stream=stream)
+    buffer.fill(0, stream=stream)
+    kernel = compiled(TRIPLE + CALLER, "cubin").get_kernel("call")
+    launch(stream, LaunchConfig(grid=1, block=2), kernel, buffer)
+    stream.sync()
+    assert list((ctypes.c_int32 * 2).from_address(int(buffer.handle))) == [0, 3]
+    buffer.close(stream)
 
 
 def test_a_debug_kernel_calls_cuda_c_and_raises():
@@ -109,7 +135,7 @@ def test_what_a_kernel_prints_is_out_by_the_next_wait(capfd):
     assert capfd.readouterr().out == "42\n"
 
 
-def test_a_fatbin_runs_if_its_ptx_is_plain(tmp_path, capfd):
+def test_a_fatbin_runs_if_its_ptx_is_plain(tmp_path):
     if not os.environ["NVCC"]:
         pytest.skip("needs nvcc")
     (tmp_path / "a.cu").write_text(TRIPLE + CALLER)

@@ -15,4 +15,5 @@ documents() {
 }
 
 documents ferry run
+documents ferry exec
 documents ferry-export

@@ -37,5 +37,9 @@ __attribute__((visibility("default"))) void *dlsym(void *restrict library,
     symbol_finder *find = libc_dlsym();
     if (library != RTLD_NEXT && after(name, "nvJitLink"))
         return front_function(find, library, name);
+    /* NVRTC keeps the PTX that it made a cubin from, and hands it out in the same way. */
+    const char *rest = after(name, "nvrtcGetCUBIN");
+    if (rest)
+        name = *rest ? "nvrtcGetPTXSize" : "nvrtcGetPTX";
     return find(library, name);
 }

@@ -62,8 +62,8 @@ def start_again_on_the_cpu_if_need_be(arguments: Sequence[str]) -> None:
         "import runpy, sys; sys.path[0] = sys.argv.pop(1); "
         "runpy.run_module('ferry_export', run_name='__main__')"
     )
-    package = Path(__file__).parent
-    os.execv(ferry, [ferry, "exec", sys.executable, "-Bc", start, package.parent, *arguments])
+    folder = str(Path(__file__).parents[1])
+    os.execv(ferry, [ferry, "exec", sys.executable, "-Bc", start, folder, *arguments])
 
 
 def _prepare(request: Request, scratch: Path) -> Request:
