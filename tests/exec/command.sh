@@ -39,9 +39,10 @@ cat >main.c <<'END'
 #include <dlfcn.h>
 #include <stdio.h>
 int place(void);
-int main(void)
+int main(int argc, char **argv)
 {
-    int (*init)(unsigned) = (int (*)(unsigned))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit");
+    void *driver = dlopen(argc > 1 ? argv[1] : "libcuda.so.1", RTLD_NOW);
+    int (*init)(unsigned) = (int (*)(unsigned))dlsym(driver, "cuInit");
     return printf("place %d, cuInit %d\n", place(), init(0)) < 0;
 }
 END
@@ -53,6 +54,12 @@ printed '^place 12, cuInit 0$'
 exits 0 env FERRY_CPU_DEVICES=many "$ferry" exec ./main
 printed '^ferry exec: FERRY_CPU_DEVICES is "many"'
 printed 'cuInit 1$'
+
+# A program that opens another driver by its path still runs on the CPU.
+echo 'int cuInit(unsigned flags) { return 100 + flags; }' >other.c
+$CC -shared -fPIC other.c -o libother.so
+exits 0 "$ferry" exec ./main ./libother.so
+printed 'cuInit 0$'
 
 # A program on the CUDA runtime gets an error, and one message that says why.
 [ -n "$NVCC" ] && [ -f "$CUDA_HOME/lib64/libcudart.so" ] || exit 0
