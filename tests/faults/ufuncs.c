@@ -16,19 +16,17 @@ SCENARIO(a_ufunc_in_chunks, .prepare = prepare)
 {
     FERRY_AUTO ferry_kernel *least = NULL;
     FERRY_AUTO ferry_array *array = NULL;
-    FERRY_AUTO ferry_array *result = NULL;
-    FERRY_AUTO ferry_array *head = NULL;
+    FERRY_AUTO ferry_array *middle = NULL;
     /* The next scenario sweeps the loading, which would be most of this one's allocations. */
     const long calls_left = allocations.calls_left;
     allocations.calls_left = 0;
     STEP(ferry_kernel_load(path, "least", NULL, &least));
     allocations.calls_left = calls_left;
-    STEP(ferry_full(FERRY_SHAPE(9), FERRY_VALUE(7), ferry_uint8, &array));
-    STEP(ferry_kernel_apply(least, FERRY_VALUES(array, 5), NULL, 1, &result));
-    STEP(ferry_array_index(result, ":1", &head));
-    STEP(ferry_kernel_apply(least, FERRY_VALUES(head, array), NULL, 1, &result));
-    const uint8_t *got = ferry_array_data(result);
-    EXPECT(got[0] == 5 && got[8] == 5);
+    STEP(ferry_linspace(0, 8, 9, ferry_uint8, 0, &array));
+    STEP(ferry_array_index(array, "5:6", &middle));
+    STEP(ferry_kernel_apply(least, FERRY_VALUES(middle, array), NULL, 1, &array));
+    const uint8_t *got = ferry_array_data(array);
+    EXPECT(got[4] == 4 && got[8] == 5);
     return FERRY_OK;
 }
 

@@ -118,6 +118,46 @@ TEST_LOOP(a_reducer_takes_every_chunk_and_its_initial_value_once, PLACES)
     }
 }
 
+TEST_ALONE(host_arrays_may_be_larger_than_the_device_or_than_what_is_free_on_it)
+{
+    ck_assert_int_eq(setenv("FERRY_CPU_MEMORY", "1M", 1), 0);
+    test_use_cpu_devices(1);
+    const int64_t count = 140000;
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "float64, float64");
+    FERRY_AUTO ferry_kernel *total = load_function("total", "int64");
+    FERRY_AUTO ferry_array *vector = counting(PAGEABLE, ferry_int64, 1, 1, &count);
+    FERRY_AUTO ferry_array *result = NULL;
+    FERRY_AUTO ferry_memory *ballast = NULL;
+    int64_t sum = 0;
+    CK_OK(ferry_kernel_reduce(total, FERRY_VALUES(vector), NULL, FERRY_INTO(sum)));
+    ck_assert_int_eq(sum, count * (count + 1) / 2);
+
+    CK_OK(ferry_memalloc(NULL, 960 << 10, &ballast));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(vector, 1), NULL, 1, &result));
+    FERRY_AUTO ferry_array *expected = counting(PAGEABLE, ferry_int64, 0, 1, &count);
+    expect_integers(result, (int)count, ferry_array_data(expected));
+}
+
+TEST_ALONE(views_and_broadcasting_take_no_memory)
+{
+    ck_assert_int_eq(setenv("FERRY_CPU_MEMORY", "1M", 1), 0);
+    test_use_cpu_devices(1);
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    FERRY_AUTO ferry_array *matrix = counting(ON_DEVICE, ferry_int32, 0, FERRY_SHAPE(32, 32));
+    FERRY_AUTO ferry_array *row = counting(ON_DEVICE, ferry_int32, 0, FERRY_SHAPE(32));
+    FERRY_AUTO ferry_array *turned = NULL;
+    FERRY_AUTO ferry_memory *ballast = NULL;
+    CK_OK(ferry_array_index(matrix, "::-1, ::-1", &turned));
+    size_t free_bytes = 0, all_bytes = 0;
+    CK_OK(ferry_trim(NULL));
+    CK_OK(ferry_get_memory_info(NULL, &free_bytes, &all_bytes));
+    CK_OK(ferry_memalloc(NULL, free_bytes, &ballast));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(turned, row), NULL, 1, &turned));
+    int corner = 0;
+    CK_OK(ferry_array_get(matrix, FERRY_AT(31, 0), NULL, FERRY_INTO(corner)));
+    ck_assert_int_eq(corner, 31 * 32 - 31);
+}
+
 TEST(more_than_four_billion_elements)
 {
     if (!test_on_real_gpu())

@@ -14,7 +14,10 @@ enum {
     /* A core has one thread, so chunks of large cores grow toward this many, by a limited factor.
      */
     WANTED_CORES = 1 << 14,
-    MOST_GROWTH = 10
+    MOST_GROWTH = 10,
+    DEVICE_SHARE = 16, /* a lane takes no more than this part of a small device */
+    SHRINKING = 8,     /* of the chunks, each time that a crowded device has no room for them */
+    MOST_SHRINKING = SHRINKING * SHRINKING * SHRINKING
 };
 
 /* A chunk has one index of each axis before `axis`, `length` of that, and all of the later ones. */
@@ -77,7 +80,7 @@ static double bytes_per_index(const fy_application *self, int axis)
 
 /* From the innermost axis outward, each is taken whole for as long as the buffers stay in bounds.
  */
-static division divide(const fy_application *self)
+static division divide(const fy_application *self, int shrinking)
 {
     const fy_joint_plan *plan = &self->whole.plan;
     double room = (double)fy_ufunc_limits.chunk_bytes;
@@ -85,6 +88,8 @@ static division divide(const fy_application *self)
         double wanted = WANTED_CORES * bytes_per_index(self, plan->rank - 1);
         room = FY_MIN(FY_MAX(wanted, room), MOST_GROWTH * room);
     }
+    room =
+        FY_MIN(room, (double)self->context->device->info.total_memory / DEVICE_SHARE) / shrinking;
     for (int axis = plan->rank - 1; axis >= 0; axis--) {
         int64_t extent = plan->axes[axis].extent;
         double bytes = bytes_per_index(self, axis);
@@ -105,7 +110,7 @@ int64_t fy_ufunc_divide(fy_application *self)
     bool any = false;
     for (int i = 0; i < self->noperands; i++)
         any |= self->operands[i].buffered = self->operands[i].array && !is_usable(self, i);
-    return any ? divide(self).count : 1;
+    return any ? divide(self, 1).count : 1;
 }
 
 /* Makes `piece` that chunk, in the lane's buffers. */
@@ -205,10 +210,11 @@ static bool has_stage(const fy_application *call, const lane *own)
     return false;
 }
 
-static ferry_status run_chunks(pipeline *self, fy_piece_runner *run, void *state)
+static ferry_status run_chunks(pipeline *self, fy_piece_runner *run, void *state, bool *opened)
 {
     const fy_application *call = self->call;
     FERRY_TRY(open_lanes(self));
+    *opened = true;
     for (int64_t chunk = 0; chunk < self->chunks.count + self->nlanes; chunk++) {
         const lane *own = &self->lanes[chunk % self->nlanes];
         if (has_stage(call, own))
@@ -223,18 +229,10 @@ static ferry_status run_chunks(pipeline *self, fy_piece_runner *run, void *state
     return FERRY_OK;
 }
 
-ferry_status fy_ufunc_run_pieces(fy_application *self, fy_piece_runner *run, void *state)
+/* Nothing has been written unless it sets `opened`. */
+static ferry_status run_pipeline(fy_application *self, division chunks, bool on_host,
+                                 fy_piece_runner *run, void *state, bool *opened)
 {
-    bool buffered = false, on_host = false;
-    for (const fy_ufunc_operand *each = self->operands; each < self->operands + self->noperands;
-         each++) {
-        buffered |= each->buffered;
-        on_host |= each->buffered && !fy_array_is_on_device(each->array);
-    }
-    if (!buffered)
-        return run(self, &self->whole, state);
-
-    const division chunks = divide(self);
     int nlanes = on_host && !self->in_graph ? (int)FY_MIN(chunks.count, LANES) : 1;
     size_t nbuffers = (size_t)nlanes * (size_t)self->noperands;
     FY_AUTO_FREE pipeline *line = fy_calloc(1, sizeof *line + nbuffers * sizeof(fy_buffer));
@@ -243,7 +241,7 @@ ferry_status fy_ufunc_run_pieces(fy_application *self, fy_piece_runner *run, voi
     line->call = self;
     line->chunks = chunks;
     line->nlanes = nlanes;
-    ferry_status status = run_chunks(line, run, state);
+    ferry_status status = run_chunks(line, run, state, opened);
     if (status == FERRY_OK && on_host && !self->may_return_early)
         status = ferry_stream_synchronize(self->stream);
 
@@ -256,4 +254,27 @@ ferry_status fy_ufunc_run_pieces(fy_application *self, fy_piece_runner *run, voi
     for (size_t i = 0; i < nbuffers; i++)
         fy_buffer_free(&line->buffers[i]);
     return status;
+}
+
+ferry_status fy_ufunc_run_pieces(fy_application *self, fy_piece_runner *run, void *state)
+{
+    bool buffered = false, on_host = false;
+    for (const fy_ufunc_operand *each = self->operands; each < self->operands + self->noperands;
+         each++) {
+        buffered |= each->buffered;
+        on_host |= each->buffered && !fy_array_is_on_device(each->array);
+    }
+    if (!buffered)
+        return run(self, &self->whole, state);
+
+    /* A reducer's chunks decide the order of its operations, so they never depend on what is free.
+     */
+    for (int shrinking = 1;; shrinking *= SHRINKING) {
+        bool opened = false;
+        ferry_status status =
+            run_pipeline(self, divide(self, shrinking), on_host, run, state, &opened);
+        if (status != FERRY_MEMORY_ERROR || opened || self->ufunc->sort == FY_REDUCER ||
+            shrinking == MOST_SHRINKING)
+            return status;
+    }
 }
