@@ -168,10 +168,11 @@ static void look_around(void)
         self->variables[0] = NULL;
     if (asprintf(&self->variables[1], "LD_LIBRARY_PATH=%s", setting("LD_LIBRARY_PATH", "")) < 0)
         self->variables[1] = NULL;
-    (void)snprintf(
-        self->summary, sizeof self->summary, "the compiler is %s, %s%s", self->program.text,
-        self->cache.text[0] ? "and the cache is " : "and without a home there is no cache",
-        self->cache.text);
+    (void)snprintf(self->summary, sizeof self->summary, "the compiler is %.4000s, %s%.4000s",
+                   self->program.text,
+                   self->cache.text[0] ? "and the cache is "
+                                       : "and without a home there is no cache",
+                   self->cache.text);
 }
 
 const fy_ptx_compiler *fy_ptx_find_compiler(void)

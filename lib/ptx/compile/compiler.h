@@ -10,7 +10,7 @@ typedef struct fy_ptx_compiler {
     fy_ptx_path_name temporary;
     fy_ptx_hash identity; /* of ferry, the compiler, and its options for this processor */
     char *variables[2];   /* of the program's environment, that the compiler needs; or NULL */
-    char summary[PATH_MAX * 2 + 200];
+    char summary[8200];
 } fy_ptx_compiler;
 
 /* Looks at the environment when it is first called. It starts no process. */
