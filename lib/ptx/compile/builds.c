@@ -8,9 +8,10 @@
 #include "base/error.h"
 #include "ptx/compile/compiler.h"
 
-/* Debts are counted and not timed, so that a program takes the same steps on a busy machine. */
+/* Debts are counted and not timed, so that a program takes the same steps on a busy machine. The
+ * unit is one interpreted instruction of a warp, which takes about 50 ns. */
 enum {
-    NANOSECONDS_TO_INTERPRET = 50, /* one instruction of a warp */
+    SPEED_OF_COMPILED_CODE = 20,
     LOOKING_DEBT = 100000,
     LOOKING_DEBT_FOR_EACH_INSTRUCTION = 100,
     COMPILING_DEBT = 2000000,
@@ -208,15 +209,14 @@ ferry_status fy_ptx_choose_variant(const fy_ptx_entry_point *entry, const fy_ptx
 }
 
 void fy_ptx_add_debt(const fy_ptx_entry_point *entry, const fy_ptx_launch *launch,
-                     uint64_t instructions, uint64_t nanoseconds)
+                     uint64_t interpreted, uint64_t compiled)
 {
     fy_ptx_variant *variant = variant_for(entry, launch);
     pthread_mutex_lock(&entry->builds->lock);
-    variant->debt += instructions;
+    variant->debt += interpreted;
     /* A build that is interpreted for under a quarter of the time is better than one with fewer
      * guesses would be. */
-    if (variant->build)
-        variant->debt -= FY_MIN(variant->debt, nanoseconds / 4 / NANOSECONDS_TO_INTERPRET);
+    variant->debt -= FY_MIN(variant->debt, compiled / SPEED_OF_COMPILED_CODE / 3);
     if (advance(entry, launch, variant) != FERRY_OK)
         variant->debt = 0;
     pthread_mutex_unlock(&entry->builds->lock);

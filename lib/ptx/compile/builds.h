@@ -49,10 +49,10 @@ void fy_ptx_builds_free(fy_ptx_builds *self);
 FERRY_CHECKED ferry_status fy_ptx_choose_variant(const fy_ptx_entry_point *entry,
                                                  const fy_ptx_launch *launch, fy_ptx_variant **out);
 
-/* Notes that a worker has interpreted so many instructions in so much CPU time, and takes the
+/* Notes that a worker has run so many instructions each way, and takes the
  * next step toward a build if that is due. */
 void fy_ptx_add_debt(const fy_ptx_entry_point *entry, const fy_ptx_launch *launch,
-                     uint64_t instructions, uint64_t nanoseconds);
+                     uint64_t interpreted, uint64_t compiled);
 
 /* Keeps the answer for fy_ptx_was_compiled(). `used` is a build that the launch ran, or NULL. */
 void fy_ptx_note_launch(const fy_ptx_entry_point *entry, const fy_ptx_launch *launch,

@@ -116,6 +116,7 @@ struct fy_ptx_context {
     uint32_t live; /* the lanes of the warp that have not ended */
     uint32_t warp;
     uint32_t local_base;
+    uint64_t executed; /* instructions, since the library last took the count */
     fy_ptx_share *share;
     uint16_t (*thread)[FY_PTX_LANES];
     uint32_t block_size[3];

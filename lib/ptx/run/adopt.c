@@ -1,15 +1,7 @@
 /* A worker's dealings with the kernel's builds: what it reports, and taking up the newest. */
 #include <string.h>
-#include <time.h>
 
 #include "ptx/run/compiled.h"
-
-static uint64_t thread_nanoseconds(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * 1000000000U + (uint64_t)used.tv_nsec;
-}
 
 static void take_up(fy_ptx_worker *worker, const fy_ptx_build *build)
 {
@@ -31,7 +23,6 @@ static void take_up(fy_ptx_worker *worker, const fy_ptx_build *build)
     free(worker->context);
     worker->context = context;
     worker->build = build;
-    worker->counted_since = thread_nanoseconds();
     atomic_store(&grid->used_build, build);
 }
 
@@ -40,9 +31,11 @@ void fy_ptx_report_debt(fy_ptx_worker *worker)
     const fy_ptx_grid *grid = worker->grid;
     if (!grid->variant || !worker->interpreted)
         return;
-    const uint64_t now = worker->build ? thread_nanoseconds() : 0;
-    fy_ptx_add_debt(grid->entry, grid->launch, worker->interpreted, now - worker->counted_since);
-    worker->counted_since = now;
+    fy_ptx_context *context = worker->context;
+    fy_ptx_add_debt(grid->entry, grid->launch, worker->interpreted,
+                    context ? context->executed : 0);
+    if (context)
+        context->executed = 0;
 }
 
 void fy_ptx_catch_up(fy_ptx_worker *worker)

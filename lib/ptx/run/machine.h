@@ -159,8 +159,7 @@ typedef struct fy_ptx_worker {
     bool failed;
     const fy_ptx_build *build; /* and its context; NULL while all is interpreted */
     fy_ptx_context *context;
-    uint64_t interpreted; /* instructions, since the thread had used the CPU time below */
-    uint64_t counted_since;
+    uint64_t interpreted; /* instructions, since it last reported them */
 } fy_ptx_worker;
 
 struct fy_ptx_block {

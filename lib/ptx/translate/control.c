@@ -137,7 +137,8 @@ static void write_block(fy_ptx_writer *self, uint32_t number)
     fy_text_format(&self->code, "look%u: mask = s->waiting[%u];\n", number, number);
     if (rival != FY_PTX_NONE)
         fy_text_format(&self->code, "if (!mask) %s\n", look_at(self, rival).text);
-    fy_text_format(&self->code, "s->waiting[%u] = 0;\nrun%u: c->mask = mask;\n", number, number);
+    fy_text_format(&self->code, "s->waiting[%u] = 0;\nrun%u: c->mask = mask;\nc->executed += %u;\n",
+                   number, number, block->last + 1 - block->first);
     for (uint32_t index = block->first; index <= block->last; index++) {
         const fy_ptx_role role = fy_ptx_role_in(self->plan, fy_ptx_instruction_at(self, index));
         if (role == FY_PTX_BRANCHES || fy_ptx_is_handed_over(role)) {
