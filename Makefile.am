@@ -87,6 +87,7 @@ include tests/faults/local.mk
 include tests/numba/local.mk
 include tests/ufunc/local.mk
 include tests/ptx/local.mk
+include tests/checker/local.mk
 include tests/conformance/local.mk
 include tests/fuzz/local.mk
 include tests/hsa/local.mk

@@ -216,6 +216,8 @@ void bench_few_threads(void);
 void bench_files(void);
 void bench_cpu_kernels(const char *kernels); /* the same; its own files lie beside that */
 void bench_reductions(void);
+void bench_checker(const char *kernels);
+void run_check_trial(const char *kernels, const char *trial); /* in a child of bench_checker() */
 void bench_programs(void);
 void bench_footprint(void);
 void bench_sweep(void);

@@ -6,6 +6,7 @@ bench_ferry_bench_SOURCES += bench/calls.c
 bench_ferry_bench_SOURCES += bench/cast.c
 bench_ferry_bench_SOURCES += bench/cast.h
 bench_ferry_bench_SOURCES += bench/casts.c
+bench_ferry_bench_SOURCES += bench/checker.c
 bench_ferry_bench_SOURCES += bench/copies.c
 bench_ferry_bench_SOURCES += bench/copies.h
 bench_ferry_bench_SOURCES += bench/copy.c

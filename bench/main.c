@@ -66,10 +66,13 @@ static void open_report(const char *json_path)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"json", required_argument, NULL, 'j'},  {"kernels", required_argument, NULL, 'k'},
-        {"peers", required_argument, NULL, 'p'}, {"python", required_argument, NULL, 'y'},
-        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
+    static const struct option options[] = {{"json", required_argument, NULL, 'j'},
+                                            {"kernels", required_argument, NULL, 'k'},
+                                            {"peers", required_argument, NULL, 'p'},
+                                            {"python", required_argument, NULL, 'y'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"check-trial", required_argument, NULL, 't'},
+                                            {NULL, 0, NULL, 0}};
     const char *json_path = NULL, *peers = NULL, *python = "python3";
     const char *kernels = "bench/kernels.ferry";
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -81,6 +84,9 @@ int main(int argc, char **argv)
             peers = optarg;
         } else if (option == 'y') {
             python = optarg;
+        } else if (option == 't') {
+            run_check_trial(kernels, optarg);
+            return EXIT_SUCCESS;
         } else {
             fputs(usage, option == 'h' ? stdout : stderr);
             return option == 'h' ? EXIT_SUCCESS : 2;
@@ -111,8 +117,10 @@ int main(int argc, char **argv)
     bench_reductions();
     bench_files();
     peers_stop();
-    if (!on_gpu())
+    if (!on_gpu()) {
         bench_cpu_kernels(kernels);
+        bench_checker(kernels);
+    }
     if (on_gpu()) {
         bench_programs();
         bench_footprint();

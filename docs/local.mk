@@ -5,6 +5,7 @@ dist_doc_DATA += docs/computing.md
 dist_doc_DATA += docs/compiled-kernels.md
 dist_doc_DATA += docs/cpu-backend.md
 dist_doc_DATA += docs/exec.md
+dist_doc_DATA += docs/debugging.md
 dist_doc_DATA += docs/export-format.md
 dist_doc_DATA += docs/exporter.md
 dist_doc_DATA += docs/files.md

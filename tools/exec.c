@@ -119,7 +119,7 @@ int command_exec(int argc, char **argv)
     }
     if (!exec_prepare("ferry exec"))
         return EXIT_NOT_PREPARED;
-    if (!check || setenv("FERRY_CHECK", "1", 1) == 0)
+    if (!check || setenv("FERRY_CHECK", "all", 1) == 0)
         execvp(argv[first], argv + first);
     int error = errno;
     fprintf(stderr, "ferry exec: cannot run %s: %s\n", argv[first], strerror(error));

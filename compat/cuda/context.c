@@ -46,6 +46,8 @@ static void reset(CUcontext self)
 {
     drain(self);
     regions_free_all(self);
+    fy_ptx_clock_set(&self->clock, NULL);
+    fy_ptx_clock_set(&self->blocking_clock, NULL);
     self->fault = CUDA_SUCCESS;
     self->peers = 0;
 }

@@ -1,5 +1,6 @@
 /* Copies and fills. Their memory is checked when they are queued, and again when they run. */
 #include "compat/cuda/graph.h"
+#include "compat/cuda/history.h"
 #include "compat/cuda/regions.h"
 
 typedef struct operand {
@@ -41,7 +42,7 @@ static CUresult run_copy(void *payload, CUresult fault)
     if (flavour.strict && dst < src + self->size && src < dst + self->size)
         complain("the operands of a copy overlap");
     memmove(dst, src, self->size);
-    return CUDA_SUCCESS;
+    return history_note_transfer(self->dst.address, self->src.address, self->size);
 }
 
 static CUresult run_fill(void *payload, CUresult fault)
@@ -54,7 +55,7 @@ static CUresult run_fill(void *payload, CUresult fault)
     memcpy(dst, &self->value, self->width);
     for (size_t done = self->width; done < self->size; done *= 2)
         memcpy(dst + done, dst, FY_MIN(done, self->size - done));
-    return CUDA_SUCCESS;
+    return history_note_transfer(self->dst.address, 0, self->size);
 }
 
 /* A host range is wholly pageable, or within one region. */

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cpu/history.h"
 #include "base/arithmetic.h"
 #include "compat/cuda/unlisted.h"
 #include "ptx/ptx.h"
@@ -29,6 +30,8 @@ struct CUctx_st {
     _Atomic unsigned peers; /* a bit for each device whose memory its kernels can use */
     CUstream legacy;
     size_t queued; /* tasks that are not done */
+    /* Held: they know all its tasks, and those of its blocking streams. See history.h. */
+    fy_ptx_clock *clock, *blocking_clock;
 };
 
 typedef struct driver_state {
@@ -46,6 +49,7 @@ typedef struct driver_state {
     uint8_t poison;      /* ...but this */
     uint8_t shared_fill; /* what shared memory starts as */
     fy_ptx_way way;
+    fy_check_level checks;
 } driver_state;
 
 /* What a call needs. */

@@ -1,4 +1,5 @@
 /* Events. */
+#include "compat/cuda/history.h"
 #include "compat/cuda/schedule.h"
 
 struct CUevent_st {
@@ -50,6 +51,8 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
     TRY(stream_find_uncaptured(handle, &stream));
     REQUIRE_HANDLE(event, EVENT);
     bool pending = event->record && !event->record->done;
+    if (event->record)
+        fy_history_join(&stream->clock, event->record->moment.clock);
     return pending ? task_queue(stream, (work){0}, event->record) : CUDA_SUCCESS;
 }
 
@@ -64,6 +67,8 @@ CUresult cuEventQuery(CUevent event)
 {
     ENTER(ON_OBJECT);
     REQUIRE_HANDLE(event, EVENT);
+    if (event->record && event->record->done)
+        history_note_seen(event->record->moment.clock);
     return !event->record || event->record->done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "compat/cuda/graph.h"
+#include "compat/cuda/history.h"
 #include "compat/cuda/module.h"
 #include "compat/cuda/regions.h"
 #include "compat/numba/observed.h"
@@ -33,7 +34,7 @@ static CUresult run_kernel(void *payload, CUresult fault)
     fy_ptx_memory memory = kernel_memory(self->function->module->context);
     ferry_status status = fy_show_entry(kernel->name, kernel->parameter_count);
     if (status == FERRY_OK)
-        status = fy_observer_run(kernel, &self->launch, &memory);
+        status = history_run(kernel, self->launch, &memory);
     /* What the kernel printed must be out by the next wait: Python does not share this buffer. */
     fflush(stdout);
     if (status == FERRY_OK)
@@ -94,6 +95,7 @@ static CUresult describe(CUfunction function, CUcontext context, fy_ptx_launch l
     REQUIRE_MEMORY(self);
     launch.parameters = self->parameters;
     launch.shared_fill = driver.shared_fill;
+    launch.checks = driver.checks;
     launch.way = driver.way;
     *self = (queued_launch){function, launch};
     for (size_t i = 0; i < kernel->parameter_count; i++) {

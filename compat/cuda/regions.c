@@ -68,6 +68,9 @@ CUresult region_open(region *self, bool two_addresses)
         else if (self->kind != GLOBAL)
             memset(self->bytes, driver.poison, FY_MIN(self->size, driver.poisoned));
     }
+    /* Without room for the marks, all of it counts as written. */
+    if (driver.checks >= FY_CHECK_ALL && (self->kind == ALLOCATED || self->kind == POOLED))
+        self->marks = map(0, self->size, PROT_READ | PROT_WRITE);
     self->address = (uintptr_t)(two_addresses ? map_device_addresses(self->size) : self->bytes);
     if (self->kind == ALLOCATED)
         in_use[self->device] += self->size;
@@ -97,6 +100,10 @@ bool region_withdraw(CUdeviceptr address, region *out)
 
 void region_close(const region *self)
 {
+    if (driver.checks >= FY_CHECK_ALL)
+        fy_history_forget(self->address, self->size);
+    if (self->marks)
+        munmap(self->marks, self->size);
     if (self->address && self->address != (uintptr_t)self->bytes)
         munmap((void *)(uintptr_t)self->address, self->size + 1);
     if (self->kind != REGISTERED)
@@ -177,6 +184,14 @@ static bool find_for_kernel(void *self, uint64_t address, fy_ptx_region *out)
                       : context->peers & 1U << found.device;
 }
 
+/* Another process may write memory that has a file. */
+static unsigned char *find_marks(void *self, uint64_t base)
+{
+    (void)self;
+    region found;
+    return region_bytes(base, 1, &found) && !found.file ? found.marks : NULL;
+}
+
 static ferry_status allocate_global(void *self, size_t size, fy_ptx_region *out)
 {
     region global = {.kind = GLOBAL, .device = ((CUcontext)self)->device, .size = size};
@@ -196,5 +211,5 @@ static void release_global(void *self, const fy_ptx_region *variable)
 
 fy_ptx_memory kernel_memory(CUcontext context)
 {
-    return (fy_ptx_memory){context, find_for_kernel, allocate_global, release_global};
+    return (fy_ptx_memory){context, find_for_kernel, allocate_global, release_global, find_marks};
 }

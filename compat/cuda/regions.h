@@ -31,6 +31,7 @@ typedef struct region {
     CUcontext context;   /* that made it */
     CUdeviceptr address; /* differs from `bytes` where the host must not use it: it would crash */
     unsigned char *bytes;
+    unsigned char *marks; /* under FERRY_CHECK=all, of device memory: see fy_ptx_memory */
     size_t size;
     bool read_only;
     bool usable; /* false until a pool's stream has reached the allocation */

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "compat/cuda/graph.h"
+#include "compat/cuda/history.h"
 #include "observer/observer.h"
 
 enum {
@@ -37,6 +38,7 @@ static void free_if_finished(CUstream self)
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
+    fy_ptx_clock_set(&self->clock, NULL);
     free(self);
 }
 
@@ -56,8 +58,10 @@ task *task_retain(task *self)
 
 void task_release(task *self)
 {
-    if (self && --self->references == 0)
-        free(self);
+    if (!self || --self->references > 0)
+        return;
+    fy_ptx_clock_set(&self->moment.clock, NULL);
+    free(self);
 }
 
 static bool is_next(const task *self)
@@ -123,6 +127,9 @@ static void run(task *self)
         int *running = self->work.on_host ? &running_on_host : &running_on_device;
         self->running = true;
         ++*running;
+        running_task = self;
+        if (self->work.on_host)
+            history_note_seen(self->moment.clock);
         wake_workers();
         pthread_mutex_unlock(&driver.lock);
         fault = self->work.body(self->work.payload, fault);
@@ -186,6 +193,7 @@ CUresult task_queue(CUstream stream, work todo, task *after)
                    .stream = stream,
                    .serial = ++latest_serial,
                    .queued_at = fy_now()};
+    history_add_task(self, after);
     if (after && !after->done)
         self->after[self->after_count++] = task_retain(after);
     for (CUstream other = streams; other; other = other->next)
@@ -228,6 +236,7 @@ CUresult task_wait(task *self, CUcontext context)
         want(task_retain(self));
         while (!self->done)
             wait_for_an_end();
+        history_note_seen(self->moment.clock);
         task_release(self);
     }
     return take_fault(context);
@@ -245,6 +254,8 @@ static void drain_some(CUcontext context, bool only_blocking)
         if (each->context == context && each->last && (each->blocking || !only_blocking))
             want(each->last);
     uint64_t last = latest_serial;
+    fy_ptx_clock *awaited = NULL;
+    fy_ptx_clock_set(&awaited, only_blocking ? context->blocking_clock : context->clock);
     for (CUstream each = streams; each;) {
         if (each->context == context && each->first && each->first->serial <= last &&
             (each->blocking || !only_blocking)) {
@@ -254,6 +265,8 @@ static void drain_some(CUcontext context, bool only_blocking)
             each = each->next;
         }
     }
+    history_note_seen(awaited);
+    fy_ptx_clock_set(&awaited, NULL);
 }
 
 void drain(CUcontext context)

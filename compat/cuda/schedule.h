@@ -27,6 +27,7 @@ struct task {
     bool wanted, running, done;
     uint64_t serial;            /* its place among all tasks */
     int64_t queued_at, done_at; /* times of fy_now() */
+    fy_moment moment;           /* see history.h */
     size_t after_count;
     task *after[]; /* held: work of other streams that comes first */
 };
@@ -39,6 +40,8 @@ struct CUstream_st {
     uint64_t thread; /* whose default stream it is, or 0 */
     CUgraph capture; /* where its work goes instead, or NULL */
     task *first, *last;
+    uint32_t count;      /* of its tasks, under FERRY_CHECK=all */
+    fy_ptx_clock *clock; /* held: it knows them all */
     CUstream next;
 };
 

@@ -1,5 +1,6 @@
 /* Streams and their callbacks. */
 #include "compat/cuda/graph.h"
+#include "compat/cuda/history.h"
 
 typedef struct host_call {
     CUstreamCallback function;
@@ -116,6 +117,8 @@ CUresult cuStreamSynchronize(CUstream handle)
     ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
+    if (!stream->last)
+        history_note_seen(stream->clock);
     if (stream != stream->context->legacy)
         return task_wait(stream->last, stream->context);
     drain_blocking(stream->context);
@@ -127,7 +130,11 @@ CUresult cuStreamQuery(CUstream handle)
     ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    return is_busy(stream) ? CUDA_ERROR_NOT_READY : take_fault(stream->context);
+    if (is_busy(stream))
+        return CUDA_ERROR_NOT_READY;
+    history_note_seen(stream == stream->context->legacy ? stream->context->blocking_clock
+                                                        : stream->clock);
+    return take_fault(stream->context);
 }
 
 static CUresult run_host_call(void *payload, CUresult fault)

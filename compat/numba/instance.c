@@ -1,4 +1,6 @@
 /* Linking an overload's code for a context, and finding it again. */
+#include <stdio.h>
+
 #include <ferry/device.h>
 #include <ferry/linker.h>
 #include <ferry/stream.h>
@@ -8,6 +10,7 @@
 #include "compat/numba/grid_sync.h"
 #include "compat/numba/kernel.h"
 #include "compat/numba/observed.h"
+#include "driver/code/module.h"
 
 static fy_span code_of(const ferry_kernel *kernel, const fy_overload *overload)
 {
@@ -70,6 +73,19 @@ ferry_status fy_kernel_link(const ferry_kernel *self, const fy_overload *overloa
     return ferry_linker_complete(linker, out);
 }
 
+static void name_parameter(const void *namer, int parameter, char *text, size_t size)
+{
+    const fy_overload *overload = namer;
+    const int position = fy_overload_argument_holding(overload, parameter);
+    const fy_span name = fy_overload_argument_name(overload, position);
+    if (position >= overload->signature.narguments)
+        (void)snprintf(text, size, "the captured array %.*s", FY_SPAN_EXCERPT(name));
+    else if (name.size)
+        (void)snprintf(text, size, "argument %d (%.*s)", position, FY_SPAN_EXCERPT(name));
+    else
+        (void)snprintf(text, size, "argument %d", position);
+}
+
 static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overload,
                             ferry_module *module, fy_instance *self)
 {
@@ -82,6 +98,10 @@ static ferry_status prepare(const ferry_kernel *kernel, const fy_overload *overl
         return FY_FAIL(FERRY_TYPE_ERROR,
                        "the code of %s has %d parameters, but the signature (%s) makes %d",
                        kernel->name, nparameters, overload->description, overload->nparameters);
+    const struct fy_module_operations *operations = fy_module_operations(module);
+    if (operations->name_parameters)
+        FERRY_TRY(
+            operations->name_parameters(&self->function->entry->kernel, name_parameter, overload));
 
     fy_span code = code_of(kernel, overload);
     fy_span lines = fy_overload_lines(overload);

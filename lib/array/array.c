@@ -1,6 +1,7 @@
 #include "array/array.h"
 
 #include "base/alloc.h"
+#include "base/leaks.h"
 
 static void destroy(void *object)
 {
@@ -22,6 +23,7 @@ ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, fe
     if (!self)
         return FERRY_MEMORY_ERROR;
     fy_object_init(&self->object, &fy_array_class);
+    fy_note_birth(&self->object, 0);
     self->storage = *storage;
     self->ndim = ndim;
     atomic_init(&self->known_flags, 0);

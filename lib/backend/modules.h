@@ -45,6 +45,9 @@ typedef struct fy_launch {
     void **values;    /* one pointer for each parameter, to a value of its size; to be copied */
 } fy_launch;
 
+/* Writes what a parameter is called in the source, such as "argument 1 (out)". */
+typedef void fy_parameter_namer(const void *namer, int parameter, char *text, size_t size);
+
 struct fy_module_operations {
     /* Keeps nothing of `link`. Code that does not load is a LinkerError whose message has the log;
      * a kind of code that the back end cannot run is a NotImplementedError. */
@@ -70,6 +73,9 @@ struct fy_module_operations {
 
     /* Optional, for a back end that may interpret: see ferry_function_is_compiled(). */
     bool (*is_compiled)(const fy_kernel *kernel, const char **reason);
+    /* Optional, for one whose reports of faults name parameters. It keeps nothing of `namer`. */
+    ferry_status (*name_parameters)(const fy_kernel *kernel, fy_parameter_namer *name,
+                                    const void *namer);
 };
 
 extern const struct fy_module_operations fy_cpu_modules;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/leaks.h"
 
 _Thread_local bool fy_in_host_function;
 _Thread_local int fy_locks_held;
@@ -13,8 +14,10 @@ static _Atomic(fy_object *) deferred;
 void *fy_object_new(const fy_class *type, size_t size)
 {
     fy_object *self = fy_calloc(1, size);
-    if (self)
-        fy_object_init(self, type);
+    if (!self)
+        return NULL;
+    fy_object_init(self, type);
+    fy_note_birth(self, 0);
     return self;
 }
 
@@ -53,6 +56,7 @@ void ferry_release(const void *object)
     if (!self || atomic_fetch_sub_explicit(&self->references, 1, memory_order_acq_rel) != 1)
         return;
     self->magic = FY_RELEASED_MAGIC;
+    fy_note_death(self);
     if (fy_may_dispose()) {
         destroy(self);
         return;

@@ -129,7 +129,7 @@ static const fy_ptx_row *const tables[] = {
     fy_ptx_move_rows,  fy_ptx_memory_rows,     fy_ptx_integer_rows, fy_ptx_bit_rows,
     fy_ptx_float_rows, fy_ptx_compare_rows,    fy_ptx_convert_rows, fy_ptx_control_rows,
     fy_ptx_call_rows,  fy_ptx_collective_rows, fy_ptx_barrier_rows, fy_ptx_atomic_rows,
-    fy_ptx_half_rows,  fy_ptx_video_rows,      fy_ptx_service_rows,
+    fy_ptx_half_rows,  fy_ptx_video_rows,      fy_ptx_service_rows, fy_ptx_barrier_object_rows,
 };
 
 #define VIDEO_PAIRS \
@@ -146,7 +146,7 @@ static const struct {
     {"texture", "tex|tld4|txq|istypep", ""},
     {"surface", "suld|sust|sured|suq", ""},
     {"cluster", "mapa|getctarank|clusterlaunchcontrol|multimem", ""},
-    {"asynchronous barrier", "mbarrier", ""},
+    {"transaction barrier", "mbarrier", "_tx"},
     {"scalar or comparing video", "vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vset2|vset4",
      ""},
     {"register-count", "setmaxnreg", ""},

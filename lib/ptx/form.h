@@ -160,10 +160,11 @@ struct fy_ptx_form {
 };
 
 /* Each list ends with a row that has no name. */
-extern const fy_ptx_row fy_ptx_atomic_rows[], fy_ptx_barrier_rows[], fy_ptx_bit_rows[],
-    fy_ptx_call_rows[], fy_ptx_collective_rows[], fy_ptx_compare_rows[], fy_ptx_control_rows[],
-    fy_ptx_convert_rows[], fy_ptx_float_rows[], fy_ptx_half_rows[], fy_ptx_integer_rows[],
-    fy_ptx_memory_rows[], fy_ptx_move_rows[], fy_ptx_service_rows[], fy_ptx_video_rows[];
+extern const fy_ptx_row fy_ptx_atomic_rows[], fy_ptx_barrier_object_rows[], fy_ptx_barrier_rows[],
+    fy_ptx_bit_rows[], fy_ptx_call_rows[], fy_ptx_collective_rows[], fy_ptx_compare_rows[],
+    fy_ptx_control_rows[], fy_ptx_convert_rows[], fy_ptx_float_rows[], fy_ptx_half_rows[],
+    fy_ptx_integer_rows[], fy_ptx_memory_rows[], fy_ptx_move_rows[], fy_ptx_service_rows[],
+    fy_ptx_video_rows[];
 
 /* The type with this name, given without its dot, or NULL. */
 const fy_ptx_type *fy_ptx_type_named(const char *name, size_t length);

@@ -80,7 +80,8 @@ typedef struct fy_ptx_instruction {
     uint32_t operand_count;
     uint32_t guard; /* a predicate register, or 0 */
     bool guard_negated;
-    uint32_t rank; /* of two paths in a function, the one at the lower rank is behind */
+    uint32_t unused_bytes; /* a bit for each byte that a widened load does not need */
+    uint32_t rank;         /* of two paths in a function, the one at the lower rank is behind */
     uint32_t line;
     uint32_t location; /* 1 + an index in the unit's `locations`, or 0 */
 } fy_ptx_instruction;

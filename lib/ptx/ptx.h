@@ -4,7 +4,7 @@
 #ifndef FY_PTX_H
 #define FY_PTX_H
 
-#include <ferry/core.h>
+#include "base/findings.h"
 
 enum {
     FY_PTX_MAX_TEXT = 256 << 20,
@@ -33,7 +33,34 @@ typedef struct fy_ptx_memory {
     ferry_status (*allocate)(void *self, size_t size, fy_ptx_region *out);
     /* NULL if the owner frees all of them together, after the program. */
     void (*release)(void *self, const fy_ptx_region *region);
+    /* Optional, for FY_CHECK_ALL: a mark for each byte of the allocation at `base`, aligned as that
+     * is modulo 8; or NULL if all of it counts as written. Kernels keep the marks up to date. */
+    unsigned char *(*find_marks)(void *self, uint64_t base);
 } fy_ptx_memory;
+
+/* Marks. A blank byte counts as such only while it holds FY_PTX_POISON. */
+enum {
+    FY_PTX_BLANK,
+    FY_PTX_WRITTEN
+};
+
+/* NaN in every float, and -1 in every integer. */
+enum {
+    FY_PTX_POISON = 0xff
+};
+
+/* A range of global memory that a launch has used in one way. It lasts for the call. */
+typedef struct fy_ptx_touch fy_ptx_touch;
+struct fy_ptx_touch {
+    uint64_t address, size;
+    bool writes;
+    bool is_strong;     /* atomic or volatile */
+    bool has_fenced;    /* the launch has run a fence for the whole device */
+    const char *source; /* the kernel, and the line of the first byte's access */
+    /* Writes "at offset 8 of argument 1 (out)" for an address in the range. */
+    void (*describe)(const fy_ptx_touch *self, uint64_t address, char *text, size_t size);
+    const void *detail;
+};
 
 typedef struct fy_ptx_source {
     const char *name; /* for messages; may be NULL */
@@ -74,6 +101,14 @@ typedef struct fy_ptx_launch {
     uint8_t shared_fill;    /* what each byte of a block's shared memory starts as */
     uint64_t max_turns;     /* fails a launch whose loops have given way this often; 0: no limit */
     fy_ptx_way way;
+    /* FY_CHECK_POISON poisons local memory. FY_CHECK_ALL interprets, whatever `way` says. */
+    fy_check_level checks;
+    /* Optional, for FY_CHECK_ALL: what reports call the parameters, any of which may be NULL; and
+     * a function that is told all that the launch has touched, once it has ended without a fault.
+     */
+    const char *const *parameter_names;
+    void (*note_touch)(void *owner, const fy_ptx_touch *touch);
+    void *owner;
 } fy_ptx_launch;
 
 typedef struct fy_ptx_program fy_ptx_program;

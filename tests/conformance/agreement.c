@@ -152,10 +152,9 @@ static bool outputs_agree(const corpus_kernel *kernel, const char *build,
     return false;
 }
 
-TEST_LOOP(corpus_kernels_agree_with_the_gpu, CORPUS_KERNELS)
+static void check_corpus_kernel(const corpus_kernel *kernel)
 {
     const char *folder = prepared_folder();
-    const corpus_kernel *kernel = &corpus[_i];
     recording recorded = recording_read(folder, "corpus");
     int failures = 0;
     for (int build = 0; build < corpus_build_count(kernel); build++) {
@@ -166,4 +165,17 @@ TEST_LOOP(corpus_kernels_agree_with_the_gpu, CORPUS_KERNELS)
     }
     recording_free(&recorded);
     ck_assert_msg(failures == 0, "%s differs", kernel->entry);
+}
+
+TEST_LOOP(corpus_kernels_agree_with_the_gpu, CORPUS_KERNELS)
+{
+    check_corpus_kernel(&corpus[_i]);
+}
+
+TEST_ALONE_LOOP(corpus_kernels_pass_the_deep_checks, CORPUS_KERNELS)
+{
+    if (test_on_gpu())
+        test_skip("the checks are the CPU back end's");
+    setenv("FERRY_CHECK", "all", 1);
+    check_corpus_kernel(&corpus[_i]);
 }

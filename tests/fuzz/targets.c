@@ -237,7 +237,7 @@ static bool feed_ptx(const char *input, size_t size)
     arena memory = {0};
     fy_ptx_region buffer = {0};
     PROMISE(arena_allocate(&memory, BUFFER_SIZE, &buffer) == FERRY_OK);
-    const fy_ptx_memory access = {&memory, arena_find, arena_allocate, arena_release};
+    const fy_ptx_memory access = {&memory, arena_find, arena_allocate, arena_release, NULL};
     fy_ptx_program *program = NULL;
     const bool ran =
         accepted(fy_ptx_load(&(fy_ptx_source){"input", input, size}, 1, &access, &program)) &&

@@ -27,7 +27,7 @@ static fy_ptx_source embedded_ptx(void)
     return (fy_ptx_source){"kernels", text, size - (size_t)(text - image)};
 }
 
-TEST(each_kernel_stays_within_its_operands)
+TEST(each_kernel_stays_within_its_operands_and_passes_the_deep_checks)
 {
     strided_case self;
     fy_ptx_source source = embedded_ptx();
@@ -45,7 +45,8 @@ TEST(each_kernel_stays_within_its_operands)
             CK_OK(fy_ptx_run(kernel, &(fy_ptx_launch){.grid = {launch.grid, 1, 1},
                                                       .block = {launch.block, 1, 1},
                                                       .dynamic_shared = launch.shared_bytes,
-                                                      .parameters = &launch.parameters}));
+                                                      .parameters = &launch.parameters,
+                                                      .checks = FY_CHECK_ALL}));
             case_check(&self, self.dst.bytes, number);
             case_free(&self);
         }

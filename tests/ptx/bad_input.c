@@ -73,7 +73,7 @@ static const refusal unsupported[] = {
     {HEADER KERNEL("barrier.cluster.arrive;"), UNSUPPORTED(3) "cluster instructions"},
     {HEADER KERNEL("ld.shared::cluster.u32 %r1, [%r1];"), UNSUPPORTED(3) "cluster instructions"},
     {HEADER KERNEL("mov.u32 %r1, %cluster_ctarank;"), UNSUPPORTED(3) "clusters (%cluster_ctarank)"},
-    {HEADER KERNEL("mbarrier.init.b64 [%out], 1;"), UNSUPPORTED(3) "asynchronous barrier"},
+    {HEADER KERNEL("mbarrier.expect_tx.b64 [%out], 1;"), UNSUPPORTED(3) "transaction barrier"},
     {HEADER KERNEL("add.f32x2 %rd1, %rd2, %rd3;"),
      UNSUPPORTED(3) "paired single-precision instructions ('add.f32x2')"},
     {HEADER KERNEL("max.f32 %f1, %f2, %f3, %f4;"),

@@ -54,7 +54,7 @@ ferry_status rig_link(rig *self, const fy_ptx_source *sources, size_t count)
     self->regions[0] =
         (fy_ptx_region){UINT64_C(1) << 32, sizeof self->out, (unsigned char *)self->out, true};
     self->region_count = 1;
-    const fy_ptx_memory memory = {self, find, allocate, release};
+    const fy_ptx_memory memory = {self, find, allocate, release, NULL};
     return fy_ptx_load(sources, count, &memory, &self->program);
 }
 

@@ -1,5 +1,6 @@
 /* The kernels' PTX under the interpreter, in any arrangement and cut into any number of launches.
- * It faults on any access outside the source's span, the results or the scratch memory. */
+ * It faults on any access outside the source's span, the results or the scratch memory, and on what
+ * the deep checks find. */
 #include "backend/cuda/reduce/launches.h"
 #include "base/arithmetic.h"
 #include "ptx/ptx.h"
@@ -43,7 +44,8 @@ static ferry_status interpret(void *program, fy_reduce_launch *launch)
         loadings_seen |= 1 << launch->parameters.reduce.loading;
     return fy_ptx_run(kernel, &(fy_ptx_launch){.grid = {launch->grid_x, launch->grid_y, 1},
                                                .block = {FY_REDUCE_THREADS, 1, 1},
-                                               .parameters = &launch->parameters});
+                                               .parameters = &launch->parameters,
+                                               .checks = FY_CHECK_ALL});
 }
 
 static fy_arrangement arrange_anyhow(const fy_reduction *plan, uint64_t src)

@@ -15,6 +15,7 @@ static CUresult configure(void)
     driver.device_name = device.name;
     driver.memory = device.total_memory;
     driver.peers = true;
+    driver.checks = fy_cpu.checks;
     if (fy_cpu.checking) {
         driver.late = true;
         driver.poisoned = SIZE_MAX;

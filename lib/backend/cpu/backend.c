@@ -1,6 +1,6 @@
 /* The CPU back end's table, and the entries that have next to nothing to do. */
+#include "backend/cpu/moments.h"
 #include "backend/cpu/operations.h"
-#include "backend/cpu/scheduler.h"
 #include "backend/modules.h"
 #include "base/alloc.h"
 
@@ -30,6 +30,7 @@ static void close_context(fy_native_context *native)
 {
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     fy_cpu_faults_forget((fy_cpu_context *)native);
+    fy_cpu_forget_moments((fy_cpu_context *)native);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     free(native);
 }

@@ -95,12 +95,12 @@ ferry_status fy_cpu_start(int *device_count, int *version, bool *absent)
 {
     uint64_t count = 1;
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t checking = 0;
+    fy_check_level checks = FY_CHECK_BOUNDS;
     *absent = false;
     FERRY_TRY(read_setting("FERRY_CPU_DEVICES", 1, FY_MAX_DEVICES, &count));
     FERRY_TRY(read_setting("FERRY_CPU_MEMORY", 1, PTRDIFF_MAX / 2, &memory));
-    FERRY_TRY(read_setting("FERRY_CHECK", 0, 1, &checking));
-    fy_cpu = (fy_cpu_settings){(int)count, memory, checking};
+    FERRY_TRY(fy_read_check_level(&checks));
+    fy_cpu = (fy_cpu_settings){(int)count, memory, checks >= FY_CHECK_POISON, checks};
     fy_cpu_scheduler_start();
     *device_count = fy_cpu.device_count;
     *version = CUDA_VERSION_UNDERSTOOD;

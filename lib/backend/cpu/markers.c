@@ -1,6 +1,6 @@
 /* Markers, each of which points at the fence of its latest record. */
+#include "backend/cpu/moments.h"
 #include "backend/cpu/operations.h"
-#include "backend/cpu/scheduler.h"
 #include "base/alloc.h"
 
 typedef struct cpu_marker {
@@ -59,6 +59,8 @@ static fy_cpu_fence *hold_fence(const fy_marker *marker)
 
 static bool is_pending(const fy_cpu_fence *fence, bool ask)
 {
+    if (fence)
+        fy_cpu_note_seen(fence->clock); /* which it has only once it has been reached */
     return fence && fence->queue && fy_cpu_is_pending(fence->queue, fence->serial, ask);
 }
 

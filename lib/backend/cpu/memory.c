@@ -12,8 +12,7 @@
 #include "observer/observer.h"
 
 enum {
-    ALIGNMENT = 256, /* as CUDA promises */
-    POISON = 0xff    /* NaN in every float, and -1 in every integer */
+    ALIGNMENT = 256 /* as CUDA promises */
 };
 
 typedef struct allocation {
@@ -26,6 +25,7 @@ typedef struct allocation {
     int file;               /* if it is shareable, or else -1 */
     bool in_table, in_list; /* of the foreign ones */
     fy_node in_foreign;
+    unsigned char *marks; /* under FERRY_CHECK=all, of memory that only this device can write */
 } allocation;
 
 /* Changes an allocation at its point of a queue. */
@@ -82,7 +82,7 @@ bool fy_cpu_find_region(fy_address address, fy_cpu_region *out)
     if (!find(address, &found) || address - found.range.address >= found.kernel_size)
         return false;
     *out = (fy_cpu_region){found.range.address, found.kernel_size,
-                           !(found.range.flags & FERRY_HOST_READ_ONLY)};
+                           !(found.range.flags & FERRY_HOST_READ_ONLY), found.marks};
     return true;
 }
 
@@ -185,9 +185,13 @@ static ferry_status adopt(fy_native_context *native, fy_range *range, int file)
                              .kind = kinds[range->origin],
                              .device = device_of(native),
                              .file = file};
+        const bool is_marked = fy_cpu.checks >= FY_CHECK_ALL && is_charged(self) && file < 0;
+        self->marks = is_marked ? fy_calloc(1, range->size) : NULL;
         pthread_mutex_lock(&lock);
-        status = list(self);
+        status = is_marked && !self->marks ? FERRY_MEMORY_ERROR : list(self);
         pthread_mutex_unlock(&lock);
+        if (status != FERRY_OK)
+            free(self->marks);
     }
     if (status == FERRY_OK) {
         range->detail = self;
@@ -203,7 +207,20 @@ static void poison(const allocation *self, size_t size)
     if (fy_is_observed())
         fy_observer_mark_unwritten(fy_cpu_pointer(self->range.address), self->range.address, size);
     else if (fy_cpu.checking)
-        memset(fy_cpu_pointer(self->range.address), POISON, size);
+        memset(fy_cpu_pointer(self->range.address), FY_PTX_POISON, size);
+    if (self->marks)
+        memset(self->marks, FY_PTX_BLANK, size);
+    if (fy_cpu.checks >= FY_CHECK_ALL && size > 0)
+        fy_history_forget(self->range.address, size);
+}
+
+void fy_cpu_drop_marks(const fy_range *range)
+{
+    allocation *self = range->detail;
+    pthread_mutex_lock(&lock);
+    free(self->marks);
+    self->marks = NULL;
+    pthread_mutex_unlock(&lock);
 }
 
 ferry_status fy_cpu_acquire(fy_native_context *native, fy_range *range)
@@ -244,7 +261,11 @@ static void discard(allocation *self)
         fy_intervals_remove(&allocations, self->range.address);
     charge(self, 0);
     pthread_mutex_unlock(&lock);
+    if (fy_cpu.checks >= FY_CHECK_ALL &&
+        (self->range.origin != FY_ORIGIN_FOREIGN || self->in_table))
+        fy_history_forget(self->range.address, self->range.size);
     free_storage(&self->range, self->file);
+    free(self->marks);
     free(self);
 }
 

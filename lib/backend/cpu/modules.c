@@ -1,6 +1,7 @@
 /* Modules and launches on the CPU back end, through the PTX machine. */
 #include "backend/modules.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,7 @@ enum {
 typedef struct kernel_detail {
     const fy_ptx_kernel *code;
     fy_ptx_way way;
+    _Atomic(const char **) parameter_names; /* one block */
     struct kernel_detail *next;
 } kernel_detail;
 
@@ -57,6 +59,13 @@ static bool find_region(void *self, uint64_t address, fy_ptx_region *out)
     return true;
 }
 
+static unsigned char *find_marks(void *self, uint64_t base)
+{
+    (void)self;
+    fy_cpu_region found;
+    return fy_cpu_find_region(base, &found) ? found.marks : NULL;
+}
+
 /* Whole pages are dropped instead of written, so a huge variable costs nothing until it is used. */
 static void clear(unsigned char *bytes, size_t size)
 {
@@ -77,6 +86,7 @@ static ferry_status allocate_global(void *owner, size_t size, fy_ptx_region *out
     self->globals[self->global_count++] = range;
     *out = region_at(range.address, size, true);
     clear(out->bytes, size);
+    fy_cpu_drop_marks(&range);
     return FERRY_OK;
 }
 
@@ -86,6 +96,7 @@ static void unload(fy_program *program)
     fy_ptx_free(self->program);
     for (kernel_detail *kernel = self->kernels, *next; kernel; kernel = next) {
         next = kernel->next;
+        free((void *)kernel->parameter_names);
         free(kernel);
     }
     /* Newest first, which is cheapest for the sorted table of allocations. */
@@ -124,7 +135,8 @@ static ferry_status load(fy_native_context *native, const fy_link *link, fy_prog
     self->way = way;
     self->registers =
         link->max_registers ? FY_MIN(link->max_registers, REPORTED_REGISTERS) : REPORTED_REGISTERS;
-    fy_ptx_memory memory = {.self = self, .find = find_region, .allocate = allocate_global};
+    fy_ptx_memory memory = {
+        .self = self, .find = find_region, .allocate = allocate_global, .find_marks = find_marks};
     ferry_status status = fy_ptx_load(sources, link->count, &memory, &self->program);
     if (status == FERRY_OK) {
         *out = (fy_program *)self;
@@ -156,7 +168,7 @@ static ferry_status find_kernel(fy_program *program, const char *name, fy_kernel
     kernel_detail *detail = fy_malloc(sizeof *detail);
     if (!detail)
         return FERRY_MEMORY_ERROR;
-    *detail = (kernel_detail){kernel, self->way, self->kernels};
+    *detail = (kernel_detail){.code = kernel, .way = self->way, .next = self->kernels};
     self->kernels = detail;
     out->parameter_sizes = fy_calloc(kernel->parameter_count + 1, sizeof *out->parameter_sizes);
     if (!out->parameter_sizes)
@@ -203,8 +215,15 @@ static ferry_status occupancy(const fy_kernel *kernel, int threads, size_t share
 
 static ferry_status run_launch(fy_cpu_task *task)
 {
-    const launch_task *self = (const launch_task *)task;
-    return fy_observer_run(self->kernel, &self->launch, &(fy_ptx_memory){.find = find_region});
+    launch_task *self = (launch_task *)task;
+    fy_witness witness = {.moment = &task->moment};
+    self->launch.note_touch = fy_history_note;
+    self->launch.owner = &witness;
+    const ferry_status status =
+        fy_observer_run(self->kernel, &self->launch, &(fy_ptx_memory){.find = find_region});
+    const ferry_status race = fy_witness_end(&witness);
+    self->launch.owner = NULL;
+    return status == FERRY_OK ? race : status;
 }
 
 static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_launch *how)
@@ -214,7 +233,9 @@ static ferry_status launch(fy_queue *queue, const fy_kernel *kernel, const fy_la
     fy_ptx_launch shape = {.dynamic_shared = how->shared,
                            .cooperative = how->cooperative,
                            .shared_fill = fy_cpu.checking ? UINT8_MAX : 0,
-                           .way = detail->way};
+                           .way = detail->way,
+                           .checks = fy_cpu.checks,
+                           .parameter_names = detail->parameter_names};
     memcpy(shape.grid, how->grid, sizeof shape.grid);
     memcpy(shape.block, how->block, sizeof shape.block);
     FERRY_TRY(fy_ptx_check_launch(code, &shape));
@@ -238,6 +259,29 @@ static bool is_compiled(const fy_kernel *kernel, const char **reason)
     return fy_ptx_was_compiled(((const kernel_detail *)kernel->detail)->code, reason);
 }
 
+static ferry_status name_parameters(const fy_kernel *kernel, fy_parameter_namer *name,
+                                    const void *namer)
+{
+    enum {
+        NAME_SIZE = 128
+    };
+    kernel_detail *detail = kernel->detail;
+    const size_t count = detail->code->parameter_count;
+    if (fy_cpu.checks < FY_CHECK_ALL)
+        return FERRY_OK;
+    const char **names = fy_calloc(count + 1, sizeof *names + NAME_SIZE);
+    if (!names)
+        return FERRY_MEMORY_ERROR;
+    for (size_t i = 0; i < count; i++) {
+        char *text = (char *)(names + count) + i * NAME_SIZE;
+        name(namer, (int)i, text, NAME_SIZE);
+        names[i] = text;
+    }
+    if (!atomic_compare_exchange_strong(&detail->parameter_names, &(const char **){NULL}, names))
+        free((void *)names);
+    return FERRY_OK;
+}
+
 bool ferry_cpu_has_compiler(const char **details)
 {
     const char *ignored;
@@ -253,4 +297,5 @@ const struct fy_module_operations fy_cpu_modules = {
     .occupancy = occupancy,
     .launch = launch,
     .is_compiled = is_compiled,
+    .name_parameters = name_parameters,
 };

@@ -1,6 +1,6 @@
 /* Opening, closing and waiting for queues. */
+#include "backend/cpu/moments.h"
 #include "backend/cpu/operations.h"
-#include "backend/cpu/scheduler.h"
 #include "base/alloc.h"
 
 ferry_status fy_cpu_queue_open(fy_native_context *native, fy_queue_kind kind, void *handle,
@@ -53,6 +53,7 @@ static ferry_status wait_for(fy_cpu_context *native, fy_cpu_queue *queue, fy_ask
     uint64_t serial = fy_cpu_scheduler.serial;
     while (is_busy(native, queue, serial, true))
         fy_cpu_await_progress();
+    fy_cpu_note_wait(native, queue);
     ferry_status status = FERRY_OK;
     if (asker == FY_FOR_USER) {
         status =
@@ -80,6 +81,8 @@ ferry_status fy_cpu_queue_query(fy_queue *queue, fy_asker asker, bool *done)
     fy_cpu_queue *self = (fy_cpu_queue *)queue;
     pthread_mutex_lock(&fy_cpu_scheduler.lock);
     *done = !is_busy(self->native, self, fy_cpu_scheduler.serial, asker == FY_FOR_USER);
+    if (*done)
+        fy_cpu_note_wait(self->native, self);
     pthread_mutex_unlock(&fy_cpu_scheduler.lock);
     return FERRY_OK;
 }

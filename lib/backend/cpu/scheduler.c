@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "backend/cpu/moments.h"
 #include "base/thread.h"
 
 #define LONGEST_HOLD FY_SECOND
@@ -23,6 +24,7 @@ void fy_cpu_fence_release(fy_cpu_fence *fence)
     if (!fence || --fence->references > 0)
         return;
     fy_cpu_fault_hold(&fence->fault, NULL);
+    fy_ptx_clock_set(&fence->clock, NULL);
     free(fence);
 }
 
@@ -97,6 +99,7 @@ static void free_if_finished(fy_cpu_queue *queue)
     if (queue->native->legacy == queue)
         queue->native->legacy = NULL;
     fy_cpu_fault_hold(&queue->fault, NULL);
+    fy_ptx_clock_set(&queue->latest.clock, NULL);
     free(queue);
 }
 
@@ -109,6 +112,7 @@ void fy_cpu_close(fy_cpu_queue *queue)
 static void append(fy_cpu_queue *queue, fy_cpu_task *task)
 {
     task->serial = ++fy_cpu_scheduler.serial;
+    fy_cpu_note_queued(queue, task);
     task->held_until = fy_cpu.checking ? fy_now() + LONGEST_HOLD : 0;
     if (!queue->head)
         fy_list_append(&fy_cpu_scheduler.busy, &queue->in_busy);
@@ -120,6 +124,7 @@ static void append(fy_cpu_queue *queue, fy_cpu_task *task)
 static void remove_head(fy_cpu_queue *queue)
 {
     fy_cpu_task *task = queue->head;
+    fy_cpu_note_end(queue);
     queue->head = task->next;
     if (task->signals) {
         task->signals->queue = NULL;
@@ -151,6 +156,7 @@ static bool step(fy_cpu_queue *queue)
     if (queue->head->run)
         return false;
     inherit_fault(queue);
+    fy_cpu_note_start(queue);
     remove_head(queue);
     return true;
 }
@@ -212,6 +218,7 @@ static void run_head(fy_cpu_queue *queue)
 {
     fy_cpu_task *task = queue->head;
     inherit_fault(queue);
+    fy_cpu_note_start(queue);
     const fy_cpu_fault *earlier = fy_cpu_fault_of(queue);
     task->earlier_fault = earlier ? earlier->status : FERRY_OK;
     queue->running = true;

@@ -19,6 +19,7 @@ struct fy_cpu_queue {
     bool running, closed;
     fy_cpu_fault *fault; /* held: one that happened here, or in work that this queue followed */
     fy_node in_busy;
+    fy_moment latest; /* the count of the newest task, and the clock of the latest to end */
 };
 
 /* A point in a queue. */
@@ -28,6 +29,7 @@ typedef struct fy_cpu_fence {
     uint64_t serial;
     int64_t reached_at;  /* in nanoseconds */
     fy_cpu_fault *fault; /* held: the queue's, when it was reached */
+    fy_ptx_clock *clock; /* held: likewise */
 } fy_cpu_fence;
 
 typedef struct fy_cpu_scheduler_state {
@@ -38,7 +40,7 @@ typedef struct fy_cpu_scheduler_state {
 
 extern fy_cpu_scheduler_state fy_cpu_scheduler;
 
-#define FY_CPU_EACH_BUSY_QUEUE(each)                                                   \
+#define FY_CPU_EACH_BUSY_QUEUE(each)                                                             \
     for (fy_cpu_queue *each = FY_ITEM(fy_cpu_scheduler.busy.first, fy_cpu_queue, in_busy); each; \
          each = FY_ITEM(each->in_busy.next, fy_cpu_queue, in_busy))
 

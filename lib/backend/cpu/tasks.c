@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "backend/cpu/operations.h"
+#include "backend/cpu/uses.h"
 #include "base/alloc.h"
+#include "layout/dtype/convert.h"
 #include "layout/loops/loops.h"
 
 enum {
@@ -39,29 +41,42 @@ ferry_status fy_cpu_queue_call(fy_queue *queue,
     call_task *self = fy_malloc(sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
-    *self = (call_task){{.run = run_call}, function, argument};
+    *self = (call_task){{.run = run_call, .calls_host = true}, function, argument};
     return fy_cpu_submit(queue, &self->task);
+}
+
+/* `src_run` is 0 if there is no source. */
+static ferry_status note_uses(const loop_task *self, const char *what, int64_t src_run)
+{
+    if (fy_cpu.checks < FY_CHECK_ALL)
+        return FERRY_OK;
+    const fy_cpu_operand dst = fy_cpu_destination(self->dst, &self->plan);
+    const fy_cpu_operand src = fy_cpu_source(self->src, &self->plan, src_run);
+    return fy_cpu_note_uses(&self->task, what, &dst, src_run ? &src : NULL);
 }
 
 static ferry_status run_copy(fy_cpu_task *task)
 {
     const loop_task *self = (loop_task *)task;
     fy_loop_copy(self->dst, self->src, &self->plan);
-    return FERRY_OK;
+    ferry_status status = note_uses(self, "a copy", self->plan.run);
+    if (fy_cpu.checks >= FY_CHECK_ALL)
+        fy_cpu_copy_marks(self->dst, self->src, &self->plan);
+    return status;
 }
 
 static ferry_status run_fill(fy_cpu_task *task)
 {
     const loop_task *self = (loop_task *)task;
     fy_loop_fill(self->dst, self->pattern, self->pattern_size, &self->plan);
-    return FERRY_OK;
+    return note_uses(self, "a fill", 0);
 }
 
 static ferry_status run_convert(fy_cpu_task *task)
 {
     const loop_task *self = (loop_task *)task;
     fy_loop_convert(self->dst, self->dst_type, self->src, self->src_type, &self->plan);
-    return FERRY_OK;
+    return note_uses(self, "a cast", fy_scalar_size(self->src_type));
 }
 
 static ferry_status submit_loop(fy_queue *queue, const loop_task *model)

@@ -1,6 +1,7 @@
 #include "driver/context/open.h"
 
 #include "base/alloc.h"
+#include "base/leaks.h"
 #include "base/thread.h"
 #include "driver/memory/manager.h"
 #include "driver/memory/pool.h"
@@ -102,6 +103,7 @@ static ferry_status open_context(int id, ferry_context **out)
     ferry_context *self = fy_object_new(&fy_context_class, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
+    fy_note_death(self); /* the library keeps it open */
     self->backend = fy_platform.backend;
     self->device = &fy_platform.devices[id];
     ferry_status status = equip(self);

@@ -1,6 +1,7 @@
 #include "driver/memory/block.h"
 
 #include "base/alloc.h"
+#include "base/leaks.h"
 #include "base/thread.h"
 #include "driver/memory/registry.h"
 #include "driver/memory/shelf.h"
@@ -45,6 +46,7 @@ fy_block *fy_block_new(const fy_block_class *type, const fy_range *range)
     if (self) {
         self->whole.object.magic = FY_RELEASED_MAGIC;
         self->whole.object.references = 0;
+        fy_note_death(&self->whole);
         self->whole.block = self;
         self->resource.type = &type->resource;
         self->resource.object = &self->whole;
@@ -83,6 +85,7 @@ ferry_memory *fy_block_publish(fy_block *self, ferry_context *context, ferry_mem
     self->kind = kind;
     self->whole.size = size;
     fy_object_revive(&self->whole.object);
+    fy_note_birth(&self->whole.object, size);
     return &self->whole;
 }
 

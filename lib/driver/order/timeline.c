@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "base/leaks.h"
 #include "base/thread.h"
 
 static void destroy(void *object)
@@ -23,6 +24,7 @@ ferry_status fy_timeline_create(ferry_context *context, fy_queue_kind kind, void
     FERRY_AUTO fy_timeline *self = fy_object_new(&timeline_class, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
+    fy_note_death(self); /* no program holds one */
     pthread_mutex_init(&self->lock, NULL);
     self->context = context;
     self->backend = context->backend;

@@ -225,6 +225,8 @@ void fy_ptx_add_debt(const fy_ptx_entry_point *entry, const fy_ptx_launch *launc
 static const char *why_interpreted(const fy_ptx_entry_point *entry, const fy_ptx_launch *launch)
 {
     const fy_ptx_variant *variant = variant_for(entry, launch);
+    if (launch->checks >= FY_CHECK_ALL)
+        return "FERRY_CHECK=all needs the interpreter";
     if (launch->way == FY_PTX_INTERPRET)
         return "the interpreter was asked for";
     pthread_mutex_lock(&entry->builds->lock);

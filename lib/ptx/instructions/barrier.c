@@ -1,6 +1,6 @@
 /* The barriers of a block. As on the GPU, they count warps: a warp arrives when all of its lanes
  * that have not ended are there, and one that has ended is no longer expected. */
-#include "ptx/run/machine.h"
+#include "ptx/check/check.h"
 
 static bool is_at(const fy_ptx_path *path, fy_ptx_path_state state, unsigned barrier)
 {
@@ -13,6 +13,8 @@ static void release_if_complete(fy_ptx_block *block, unsigned number)
     if (!barrier->arrived ||
         barrier->arrived < (barrier->expected ? barrier->expected : block->live_warps))
         return;
+    if (block->watch)
+        fy_ptx_watch_barrier(block, number);
     for (fy_ptx_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
             if (is_at(path, FY_PTX_HELD, number)) {
@@ -104,6 +106,8 @@ static void count_warp(fy_ptx_warp *warp, unsigned number)
                 (unsigned)__builtin_popcount(fy_ptx_ballot(warp->offered) & path->lanes);
         }
     }
+    if (warp->block->watch)
+        fy_ptx_watch_arrival(warp, number);
     release_if_complete(warp->block, number);
 }
 

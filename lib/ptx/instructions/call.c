@@ -1,6 +1,7 @@
 /* Calls, returns and the stack. */
 #include <inttypes.h>
 
+#include "ptx/check/check.h"
 #include "ptx/instructions/rows.h"
 #include "ptx/meanings/numbers.h"
 
@@ -25,6 +26,8 @@ static inline void move_bytes(void *to, const void *from, size_t size)
 static void pass(fy_ptx_warp *warp, fy_ptx_frame *frame, const fy_ptx_operand *to,
                  const fy_ptx_operand *from, uint32_t mask)
 {
+    if (warp->block->watch)
+        fy_ptx_watch_pass(warp, frame, to, from, mask);
     bool from_memory = from->kind == FY_PTX_IN_FRAME;
     bool to_memory = to->kind == FY_PTX_IN_FRAME;
     size_t size = from_memory ? from->index : sizeof(uint64_t);
@@ -129,7 +132,7 @@ static void allocate_on_stack(fy_ptx_warp *warp, const fy_ptx_form *form,
         size = FY_MAX(size, sizes[lane] & form->type.mask);
     uint64_t alignment = (uint64_t)fy_ptx_clamp((int64_t)operands[2].value, 16, FY_PTX_MAX_LOCAL);
     uint64_t start = fy_round_up(warp->frame->local_end, alignment);
-    if (!fy_ptx_reserve_local(warp, mask, start + FY_MIN(size, UINT32_MAX)))
+    if (!fy_ptx_reserve_local(warp, mask, start, start + FY_MIN(size, UINT32_MAX)))
         return;
     warp->frame->local_end = (uint32_t)(start + size);
     fy_ptx_broadcast(fy_ptx_written(warp, operands), start, mask);

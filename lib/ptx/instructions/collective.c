@@ -2,6 +2,7 @@
  * the lanes that it names, which may come from another place in the code; then all get their
  * results. */
 #include "ptx/meanings/collective.h"
+#include "ptx/check/check.h"
 #include "ptx/instructions/rows.h"
 #include "ptx/meanings/formats.h"
 
@@ -35,6 +36,8 @@ void fy_ptx_settle_collectives(fy_ptx_warp *warp)
     for (unsigned i = 0; i < warp->path_count; i++)
         waiting |= is_collecting(&warp->paths[i]) ? warp->paths[i].lanes : 0;
     warp->released = find_complete(warp, waiting);
+    if (warp->block->watch && warp->released)
+        fy_ptx_watch_collective(warp);
     for (fy_ptx_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
         if (is_collecting(path) && path->lanes & warp->released)
             fy_ptx_resume(warp, fy_ptx_split(warp, path, path->lanes & warp->released));

@@ -8,6 +8,7 @@ static bool locate(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_oper
 {
     access->space = form->space;
     access->size = form->type.bits / 8U * form->vector;
+    access->unused_tail = fy_ptx_unused_tail(warp->instruction, access->size);
     access->writes = writes;
     return fy_ptx_locate(warp, address, mask, access);
 }
@@ -19,6 +20,23 @@ static bool is_uniform(const fy_ptx_form *form, const fy_ptx_operand *address)
         return address->kind == FY_PTX_IN_SHARED && form->space == FY_PTX_SHARED;
     return form->space == FY_PTX_GLOBAL || form->space == FY_PTX_CONST ||
            (form->space == FY_PTX_PARAM && address->value >= FY_PTX_KERNEL_PARAMETERS);
+}
+
+/* The bytes that a widened load does not need may lie past the end of the memory. Those that exist
+ * are read all the same: NVVM 13.0 keeps the narrower mask when it merges two loads. */
+static void copy_existing_bytes(const fy_ptx_warp *warp, const fy_ptx_operand *address,
+                                fy_ptx_access *access, uint32_t lanes, uint64_t copies[][4])
+{
+    FY_PTX_EACH_LANE (lane, lanes) {
+        uint64_t at = fy_ptx_uniform(warp, address);
+        at += address->kind == FY_PTX_REGISTER ? warp->frame->registers[address->index][lane] : 0;
+        at &= address->narrow ? UINT32_MAX : UINT64_MAX;
+        const fy_ptx_region region = fy_ptx_open_area(warp, access->space, at).region;
+        unsigned char *copy = memset(copies[lane], 0, sizeof copies[lane]);
+        for (unsigned i = 0; i < access->size && at + i - region.base < region.size; i++)
+            copy[i] = (unsigned char)fy_ptx_load_bytes(access->bytes[lane] + i, 1, false);
+        access->bytes[lane] = copy;
+    }
 }
 
 static void load(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand *operands,
@@ -33,6 +51,9 @@ static void load(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operan
     fy_ptx_access access;
     if (!locate(warp, form, address, readers, false, &access))
         return;
+    uint64_t copies[FY_PTX_LANES][4];
+    if (access.unused_tail)
+        copy_existing_bytes(warp, address, &access, readers, copies);
     for (size_t i = 0; i < form->vector; i++) {
         uint64_t *result = fy_ptx_written(warp, &operands[i]);
         FY_PTX_EACH_LANE (lane, readers)

@@ -99,7 +99,26 @@ static ferry_status add_instruction(fy_ptx_parser *parser, fy_ptx_instruction in
     instruction.operand_count = (uint32_t)function->operands.count - instruction.first_operand;
     instruction.line = mnemonic.line;
     instruction.location = parser->location;
+    if (instruction.form->row->role == FY_PTX_LOADS) {
+        const unsigned size = instruction.form->type.bits / 8U * instruction.form->vector;
+        const uint32_t all = size < 32 ? (1U << size) - 1 : UINT32_MAX;
+        if (size <= 32 && parser->used_bytes & all)
+            instruction.unused_bytes = ~parser->used_bytes & all;
+    }
+    parser->used_bytes = 0;
     return FY_PTX_APPEND(function->code, instruction);
+}
+
+/* One pragma matters: it says which bytes of the next instruction, a load, the source asked for. */
+static ferry_status parse_pragma(fy_ptx_parser *parser)
+{
+    static const char name[] = "\"used_bytes_mask ";
+    const fy_ptx_token *token = &parser->lexer.token;
+    /* The string's closing quote ends the number. */
+    if (token->kind == FY_PTX_STRING && token->length > sizeof name &&
+        memcmp(token->text, name, sizeof name - 1) == 0)
+        parser->used_bytes = (uint32_t)strtoull(token->text + sizeof name - 1, NULL, 0);
+    return fy_ptx_skip_statement(parser);
 }
 
 static ferry_status parse_statement(fy_ptx_parser *parser)
@@ -107,7 +126,7 @@ static ferry_status parse_statement(fy_ptx_parser *parser)
     if (fy_ptx_accept(parser, ".loc"))
         return fy_ptx_parse_location(parser);
     if (fy_ptx_accept(parser, ".pragma"))
-        return fy_ptx_skip_statement(parser);
+        return parse_pragma(parser);
     if (fy_ptx_accept(parser, ".file"))
         return fy_ptx_parse_file(parser);
     if (parser->lexer.token.kind == FY_PTX_DIRECTIVE && fy_ptx_at_variable(parser))

@@ -56,6 +56,7 @@ typedef struct fy_ptx_parser {
     unsigned depth; /* 0 outside functions */
     uint32_t range_count;
     uint32_t location;          /* for the next instruction */
+    uint32_t used_bytes;        /* of the next load, if a pragma has said so; or 0 */
     fy_ptx_table string_labels; /* to 1 + an index in the unit's `strings` */
 } fy_ptx_parser;
 

@@ -1,10 +1,9 @@
-/* The checker: turns a kernel's addresses into the host's, and refuses those that are not its own.
- */
+/* Turns a kernel's addresses into the host's, and refuses those that are not its own. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "ptx/check/check.h"
 #include "ptx/meanings/atomic.h"
-#include "ptx/run/machine.h"
 
 /* How far back a message looks for the allocation that an address has overrun. */
 enum {
@@ -106,13 +105,6 @@ static __attribute__((cold)) bool refuse(fy_ptx_warp *warp, unsigned lane, uint6
     return false;
 }
 
-/* The offsets in the area at which the access may start are those below this. */
-static uint64_t offset_limit(const fy_ptx_area *in, const fy_ptx_access *access)
-{
-    bool usable = in->region.size >= access->size && (in->region.writable || !access->writes);
-    return usable ? in->region.size - access->size + 1 : 0;
-}
-
 bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t mask,
                    fy_ptx_access *access)
 {
@@ -131,7 +123,7 @@ bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t ma
         if (__builtin_expect(at - base >= limit || at & misaligned, false)) {
             fy_ptx_area found = fy_ptx_open_area(warp, access->space, at);
             base = found.region.base;
-            limit = offset_limit(&found, access);
+            limit = fy_ptx_offset_limit(&found, access);
             bytes = found.region.bytes;
             stride = found.lane_stride;
             if (at - base >= limit || at & misaligned)
@@ -148,6 +140,8 @@ bool fy_ptx_peek(fy_ptx_warp *warp, unsigned lane, uint64_t address, unsigned si
     fy_ptx_access access = {.space = FY_PTX_GENERIC, .size = size};
     if (!fy_ptx_locate(warp, &operand, 1U << lane, &access))
         return false;
+    if (warp->block->watch)
+        fy_ptx_watch_peek(warp, lane, address, size);
     *out = fy_ptx_load_bytes(access.bytes[lane], size, false);
     return true;
 }

@@ -1,6 +1,7 @@
 /* A block's storage, which a worker reuses from one block to the next, and its turns. */
 #include <string.h>
 
+#include "ptx/check/check.h"
 #include "ptx/run/compiled.h"
 
 static void number_threads(fy_ptx_block *block)
@@ -61,6 +62,8 @@ void fy_ptx_block_start(fy_ptx_block *block, uint64_t index)
         block->warps[i].started = false;
         block->warps[i].path_count = 0;
     }
+    if (grid->watch)
+        fy_ptx_watch_block(block);
 }
 
 void fy_ptx_block_free(fy_ptx_block *block)
@@ -70,6 +73,8 @@ void fy_ptx_block_free(fy_ptx_block *block)
             fy_ptx_leave_frames(warp, path->frame, NULL, path->lanes);
         free(warp->local);
     }
+    if (block->watch)
+        fy_ptx_unwatch_block(block);
     free(block);
 }
 

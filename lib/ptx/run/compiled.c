@@ -262,7 +262,8 @@ void fy_ptx_start_compiled(fy_ptx_warp *warp)
     fy_ptx_block *block = warp->block;
     fy_ptx_frame *spare = block->worker->spare_frames;
     const fy_ptx_plan *plan = block->worker->build->translation.plans;
-    if (!spare || spare->state.plan != plan || spare->function != plan->function || !warp->local) {
+    if (!spare || spare->state.plan != plan || spare->function != plan->function || !warp->local ||
+        (block->grid->launch->checks && plan->function->local_bytes)) {
         start(warp, plan);
         return;
     }

@@ -23,13 +23,10 @@ void fy_ptx_fail_for_memory(fy_ptx_worker *worker)
                        worker->grid->entry->kernel.name);
 }
 
-static void report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
-                   const fy_ptx_instruction *instruction, const char *cause)
+static void describe(const fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
+                     const fy_ptx_instruction *instruction, const char *cause, char *message)
 {
-    fy_ptx_block *block = warp->block;
-    warp->interrupted = true;
-    if (!claim(block->worker, FERRY_CUDA_API_ERROR))
-        return;
+    const fy_ptx_block *block = warp->block;
     for (; frame->function->unit->built_in; frame = frame->caller)
         instruction = frame->call;
     const fy_ptx_entry_point *entry = block->grid->entry;
@@ -39,7 +36,7 @@ static void report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
     fy_ptx_add_source(&source, entry->program, frame->function, instruction);
     for (const fy_ptx_frame *callee = frame; callee->caller; callee = callee->caller)
         fy_ptx_add_source(&source, entry->program, callee->caller->function, callee->call);
-    (void)snprintf(block->grid->message, FY_MESSAGE_SIZE,
+    (void)snprintf(message, FY_MESSAGE_SIZE,
                    "kernel '%.1000s', thread (%u, %u, %u) of block (%u, %u, %u): %.4000s "
                    "(%.1000s%s%.500s, line %u: %.100s)",
                    kernel.data, warp->thread[0][lane], warp->thread[1][lane], warp->thread[2][lane],
@@ -48,14 +45,29 @@ static void report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
                    instruction->form->mnemonic);
 }
 
-void fy_ptx_fault(fy_ptx_warp *warp, unsigned lane, const char *format, ...)
+void fy_ptx_describe_fault(const fy_ptx_warp *warp, unsigned lane, const char *cause, char *message)
+{
+    describe(warp, lane, warp->frame, warp->instruction, cause, message);
+}
+
+static bool report(fy_ptx_warp *warp, unsigned lane, const fy_ptx_frame *frame,
+                   const fy_ptx_instruction *instruction, const char *cause)
+{
+    warp->interrupted = true;
+    if (!claim(warp->block->worker, FERRY_CUDA_API_ERROR))
+        return false;
+    describe(warp, lane, frame, instruction, cause, warp->block->grid->message);
+    return true;
+}
+
+bool fy_ptx_fault(fy_ptx_warp *warp, unsigned lane, const char *format, ...)
 {
     char cause[4000];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    report(warp, lane, warp->frame, warp->instruction, cause);
+    return report(warp, lane, warp->frame, warp->instruction, cause);
 }
 
 void fy_ptx_blame(fy_ptx_warp *warp, const fy_ptx_path *path, const char *cause)

@@ -1,9 +1,9 @@
 /* The stack: registers for each call, and local memory for each lane. */
 #include <string.h>
 
-#include "ptx/run/machine.h"
+#include "ptx/check/check.h"
 
-bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end)
+static bool make_room(fy_ptx_warp *warp, uint32_t lanes, uint64_t end)
 {
     if (end <= warp->local_stride && warp->local)
         return true;
@@ -27,10 +27,23 @@ bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end)
     return true;
 }
 
+bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t start, uint64_t end)
+{
+    if (!make_room(warp, lanes, end))
+        return false;
+    if (!warp->block->grid->launch->checks)
+        return true;
+    FY_PTX_EACH_LANE (lane, start < end ? lanes : 0)
+        memset(warp->local + lane * warp->local_stride + start, FY_PTX_POISON, end - start);
+    return !warp->block->watch || fy_ptx_watch_local(warp, lanes, start, end);
+}
+
 void fy_ptx_frame_free(fy_ptx_frame *frame)
 {
-    if (frame)
-        free(frame->state.allocation);
+    if (!frame)
+        return;
+    free(frame->state.allocation);
+    free(frame->watch);
     free(frame);
 }
 
@@ -63,7 +76,7 @@ fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
         fy_ptx_fault(warp, fy_ptx_first_lane(lanes), "stack overflow: calls nest %u deep", depth);
         return NULL;
     }
-    if (!fy_ptx_reserve_local(warp, lanes, base + function->local_bytes))
+    if (!fy_ptx_reserve_local(warp, lanes, base, base + function->local_bytes))
         return NULL;
     fy_ptx_frame *frame = take_frame(warp->block->worker, function->register_count);
     if (!frame)
@@ -78,6 +91,10 @@ fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
     frame->stacked_registers = stacked;
     frame->state.lanes = 0;
     frame->state.lent_to = NULL;
+    if (warp->block->watch && !fy_ptx_watch_frame(warp, frame)) {
+        fy_ptx_frame_free(frame);
+        return NULL;
+    }
     return frame;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/workers.h"
+#include "ptx/check/check.h"
 #include "ptx/run/compiled.h"
 
 /* A GPU runs many blocks at once, and kernels with barriers of their own rely on that even in an
@@ -191,6 +192,8 @@ static void work(void *grid, int lane)
 
     scheduler self = {.worker.grid = grid};
     fy_ptx_catch_up(&self.worker);
+    if (self.worker.grid->watch)
+        fy_ptx_watch_worker(&self.worker);
     if (self.worker.grid->launch->cooperative)
         run_cooperative(&self);
     else
@@ -204,6 +207,8 @@ static void work(void *grid, int lane)
         next = frame->caller;
         fy_ptx_frame_free(frame);
     }
+    if (self.worker.watch)
+        fy_ptx_unwatch_worker(&self.worker);
     fesetenv(&outer);
 }
 
@@ -262,12 +267,15 @@ ferry_status fy_ptx_run(const fy_ptx_kernel *kernel, const fy_ptx_launch *launch
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .message = message,
     };
-    FERRY_TRY(fy_ptx_choose_variant(entry, launch, &grid.variant));
+    FERRY_TRY(launch->checks >= FY_CHECK_ALL ? fy_ptx_watch_grid(&grid)
+                                             : fy_ptx_choose_variant(entry, launch, &grid.variant));
     uint64_t workers = (uint64_t)fy_workers_available();
     grid.blocks_to_claim =
         FY_MIN(grid.block_count / workers / CLAIMS_FOR_EACH_WORKER + 1, MAX_CLAIM);
     fy_workers_run(FY_KERNEL_CREW, (int)FY_MIN(workers, grid.block_count), work, &grid);
     pthread_mutex_destroy(&grid.lock);
+    if (grid.watch)
+        fy_ptx_unwatch_grid(&grid);
     fy_ptx_note_launch(entry, launch, grid.used_build);
     return grid.status == FERRY_OK ? FERRY_OK : FY_FAIL(grid.status, "%s", message);
 }

@@ -42,6 +42,12 @@ static inline unsigned char *fy_ptx_align_for_vectors(unsigned char *bytes)
 
 typedef uint64_t fy_ptx_lanes[FY_PTX_LANES];
 
+/* The state of the deep checks, where a launch has them: see check/check.h. */
+typedef struct fy_ptx_grid_watch fy_ptx_grid_watch;
+typedef struct fy_ptx_worker_watch fy_ptx_worker_watch;
+typedef struct fy_ptx_block_watch fy_ptx_block_watch;
+typedef struct fy_ptx_frame_watch fy_ptx_frame_watch;
+
 /* A frame's registers as compiled code has them: see compiled.h. */
 typedef struct fy_ptx_state {
     const fy_ptx_plan *plan; /* by which `bytes` is laid out, or NULL */
@@ -65,6 +71,7 @@ typedef struct fy_ptx_frame {
     uint32_t stacked_registers; /* with those of the callers */
     uint32_t capacity;
     fy_ptx_state state;
+    fy_ptx_frame_watch *watch;
     fy_ptx_lanes registers[]; /* the rows */
 } fy_ptx_frame;
 
@@ -132,6 +139,7 @@ typedef struct fy_ptx_grid {
     unsigned block_threads;
     size_t shared_bytes;
     uint64_t blocks_to_claim;
+    fy_ptx_grid_watch *watch;
     _Alignas(64) _Atomic uint64_t next_block; /* apart from what the workers only read */
     _Atomic uint64_t turns;
     atomic_uint extra_blocks; /* resident beyond one for each worker */
@@ -160,6 +168,7 @@ typedef struct fy_ptx_worker {
     const fy_ptx_build *build; /* and its context; NULL while all is interpreted */
     fy_ptx_context *context;
     uint64_t interpreted; /* instructions, since it last reported them */
+    fy_ptx_worker_watch *watch;
 } fy_ptx_worker;
 
 struct fy_ptx_block {
@@ -169,6 +178,7 @@ struct fy_ptx_block {
     uint64_t index; /* in the grid */
     unsigned position[3];
     unsigned char *shared;
+    fy_ptx_block_watch *watch;
     _Alignas(16) unsigned char reserved_shared[FY_PTX_RESERVED_SHARED_BYTES];
     unsigned warp_count;
     unsigned live_warps;
@@ -235,7 +245,9 @@ void fy_ptx_settle_barriers(fy_ptx_warp *warp);
 fy_ptx_frame *fy_ptx_push_frame(fy_ptx_warp *warp, fy_ptx_frame *caller,
                                 const fy_ptx_function *function, uint32_t lanes);
 void fy_ptx_frame_free(fy_ptx_frame *frame);
-bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t end);
+
+/* Gives the lanes local memory from `start` up to `end`. */
+bool fy_ptx_reserve_local(fy_ptx_warp *warp, uint32_t lanes, uint64_t start, uint64_t end);
 
 /* Takes lanes out of `frame` and its callers, as far as `kept`, which may be NULL. */
 void fy_ptx_leave_frames(fy_ptx_warp *warp, fy_ptx_frame *frame, const fy_ptx_frame *kept,
@@ -327,10 +339,27 @@ fy_ptx_area fy_ptx_open_area(const fy_ptx_warp *warp, fy_ptx_space space, uint64
 
 typedef struct fy_ptx_access {
     fy_ptx_space space;
-    unsigned size; /* a power of two */
+    unsigned size;        /* a power of two */
+    unsigned unused_tail; /* bytes at its end, which need not exist */
     bool writes;
     unsigned char *bytes[FY_PTX_LANES]; /* the result, by lane */
 } fy_ptx_access;
+
+static inline unsigned fy_ptx_unused_tail(const fy_ptx_instruction *instruction, unsigned size)
+{
+    unsigned tail = 0;
+    while (tail + 1 < size && size <= 32 && instruction->unused_bytes >> (size - 1 - tail) & 1)
+        tail++;
+    return tail;
+}
+
+/* The offsets in the area at which the access may start are those below this. */
+static inline uint64_t fy_ptx_offset_limit(const fy_ptx_area *in, const fy_ptx_access *access)
+{
+    const unsigned size = access->size - access->unused_tail;
+    const bool usable = in->region.size >= size && (in->region.writable || !access->writes);
+    return usable ? in->region.size - size + 1 : 0;
+}
 
 /* Finds where the address operand points in each lane. A bad address ends the launch. */
 bool fy_ptx_locate(fy_ptx_warp *warp, const fy_ptx_operand *address, uint32_t mask,
@@ -341,8 +370,13 @@ bool fy_ptx_peek(fy_ptx_warp *warp, unsigned lane, uint64_t address, unsigned si
 
 /* Faults (fault.c). The first one ends the launch. */
 
-void fy_ptx_fault(fy_ptx_warp *warp, unsigned lane, const char *format, ...)
+/* True if it is the first. */
+bool fy_ptx_fault(fy_ptx_warp *warp, unsigned lane, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
+
+/* Only writes what that would say, in FY_MESSAGE_SIZE bytes. */
+void fy_ptx_describe_fault(const fy_ptx_warp *warp, unsigned lane, const char *cause, char *message)
+    __attribute__((cold));
 
 /* The same for a path that is not running. */
 void fy_ptx_blame(fy_ptx_warp *warp, const fy_ptx_path *path, const char *cause)

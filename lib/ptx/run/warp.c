@@ -1,4 +1,5 @@
 /* Running a warp: choosing among its paths, joining them again, and sharing time fairly. */
+#include "ptx/check/check.h"
 #include "ptx/run/compiled.h"
 
 /* How many instructions a worker interprets before it sees whether compiling is due, or done. */
@@ -154,6 +155,14 @@ static void interpret(fy_ptx_warp *warp, fy_ptx_path *path)
     warp->block->worker->interpreted += count;
 }
 
+static void interpret_under_watch(fy_ptx_warp *warp, fy_ptx_path *path)
+{
+    const uint32_t stop = fy_ptx_join_paths(warp, path);
+    do
+        fy_ptx_watch_step(warp, path);
+    while (!warp->interrupted && path->next->rank < stop);
+}
+
 bool fy_ptx_start_warp(fy_ptx_warp *warp)
 {
     const fy_ptx_function *kernel = warp->block->grid->entry->function;
@@ -183,6 +192,8 @@ void fy_ptx_warp_turn(fy_ptx_warp *warp)
         warp->interrupted = false;
         if (worker->build)
             fy_ptx_run_compiled(warp, path);
+        else if (worker->watch)
+            interpret_under_watch(warp, path);
         else
             interpret(warp, path);
         if (warp->interrupted && path->state != FY_PTX_YIELDED)
