@@ -122,6 +122,7 @@ def test_all_three_are_exported_beside_a_kernel_and_run(compiler):
         "total(int32)",
     ], result.errors
     assert "never_called is left out" in result.errors and result.lines("ferry-kernels") == ["2"]
+    assert '"script.py"' in result.text and str(SOURCE) not in result.text
 
     x, rows = np.float32([2, 4, 6]), np.int32([[1, 2, 3], [4, 5, 6]])
     assert run("exceeds", x, np.True_) == [[False, True, True]]

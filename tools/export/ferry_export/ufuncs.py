@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import itertools
 import linecache
@@ -81,9 +82,11 @@ class Ufunc:
         names = {name: getattr(types, name) for name in ("int64", "uint32", "uint64")}
         names |= {"__name__": "ferry", "cuda": cuda, "core": core, "element": element}
         exec(compile(wrapper.source, file, "exec"), names)
+        # The function's own lines reach the PTX only through a kernel that has lines throughout.
+        jit = functools.partial(cuda.jit, lineinfo=self.compiler.request.lines)
         if "locate" in names:
-            names["locate"] = cuda.jit(device=True, forceinline=True)(names["locate"])
-        return self.compiler.compile(cuda.jit(names["kernel"]), wrapper.kinds)
+            names["locate"] = jit(device=True, forceinline=True)(names["locate"])
+        return self.compiler.compile(jit()(names["kernel"]), wrapper.kinds)
 
     def _prepare(self, loop: Loop, result: Any) -> tuple[Any, list[Wrapper]]:
         types = self.compiler.types

@@ -103,7 +103,7 @@ def _input(types: Any, operands: Sequence[Operand], index: int, offset: str) -> 
 def _elementwise(
     types: Any, operands: Sequence[Operand], conditions: Sequence[str]
 ) -> Iterator[str]:
-    """Uses the offsets `atITEM_OPERAND`. An item whose condition is false has those of the first."""
+    """Uses the offsets `atITEM_OPERAND`. An item that is left out has the first one's."""
     *inputs, result = range(len(operands))
     for item in range(ITEMS):
         for index in inputs:
