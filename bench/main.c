@@ -64,6 +64,45 @@ static void open_report(const char *json_path)
     report_open(json_path, command);
 }
 
+static void run_rows(const char *kernels)
+{
+    report_topic("Copies");
+    bench_copies();
+    if (on_gpu()) {
+        bench_permutations();
+        bench_few_threads();
+    }
+    bench_host_loops();
+    report_topic("Launches and small calls");
+    bench_launches(kernels);
+    bench_graph(kernels);
+    if (on_gpu()) {
+        bench_calls();
+        report_topic("The memory pool");
+        bench_traces();
+        report_topic("Casts");
+        bench_casts();
+        report_topic("Ufuncs and reducers");
+        bench_ufuncs(kernels);
+    }
+    report_topic("Reductions");
+    bench_reductions();
+    report_topic("Files");
+    bench_files();
+    peers_stop();
+    if (on_gpu()) {
+        report_topic("Transfers in a busy program");
+        bench_programs();
+        bench_footprint();
+        bench_sweep();
+    } else {
+        report_topic("Kernels");
+        bench_cpu_kernels(kernels);
+        report_topic("The checker");
+        bench_checker(kernels);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct option options[] = {{"json", required_argument, NULL, 'j'},
@@ -102,30 +141,7 @@ int main(int argc, char **argv)
     if (peers)
         peers_start(python, peers);
 
-    bench_copies();
-    bench_launches(kernels);
-    bench_graph(kernels);
-    if (on_gpu()) {
-        bench_calls();
-        bench_permutations();
-        bench_traces();
-        bench_casts();
-        bench_ufuncs(kernels);
-        bench_few_threads();
-    }
-    bench_host_loops();
-    bench_reductions();
-    bench_files();
-    peers_stop();
-    if (!on_gpu()) {
-        bench_cpu_kernels(kernels);
-        bench_checker(kernels);
-    }
-    if (on_gpu()) {
-        bench_programs();
-        bench_footprint();
-        bench_sweep();
-    }
+    run_rows(kernels);
     release_buffers();
     report_close();
     if (rows_selected == 0)
