@@ -25,7 +25,7 @@
 #include <stdint.h>
 
 #define FERRY_VERSION_MAJOR 1
-#define FERRY_VERSION_MINOR 0
+#define FERRY_VERSION_MINOR 1
 #define FERRY_VERSION_PATCH 0
 
 #ifdef __GNUC__
