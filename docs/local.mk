@@ -3,6 +3,7 @@ dist_doc_DATA += docs/arrays.md
 dist_doc_DATA += docs/compare.md
 dist_doc_DATA += docs/computing.md
 dist_doc_DATA += docs/compiled-kernels.md
+dist_doc_DATA += docs/coral.png
 dist_doc_DATA += docs/cpu-backend.md
 dist_doc_DATA += docs/exec.md
 dist_doc_DATA += docs/debugging.md
@@ -23,5 +24,6 @@ dist_doc_DATA += docs/streams-and-memory.md
 dist_doc_DATA += docs/testing.md
 dist_doc_DATA += docs/transfers.md
 dist_doc_DATA += docs/ufuncs.md
+dist_doc_DATA += docs/tutorial.md
 
 dist_man_MANS = docs/man/ferry.1 docs/man/ferry-export.1

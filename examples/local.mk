@@ -13,3 +13,6 @@ EXTRA_DIST += examples/particles.c
 EXTRA_DIST += examples/particles.ferry
 EXTRA_DIST += examples/particles.out
 EXTRA_DIST += examples/particles.py
+EXTRA_DIST += examples/tutorial/coral.c
+EXTRA_DIST += examples/tutorial/coral.py
+EXTRA_DIST += examples/tutorial/graph.patch

@@ -9,6 +9,7 @@ check_scripts += tests/compare/commands.sh
 check_scripts += tests/compare/forms.sh
 check_scripts += tests/compare/launches.sh
 check_scripts += tests/compare/python.sh
+check_scripts += tests/compare/python_mlir.sh
 EXTRA_DIST += tests/compare/common.sh
 EXTRA_DIST += tests/compare/original.ferry
 EXTRA_DIST += tests/compare/original.py
