@@ -146,11 +146,12 @@ FERRY_API FERRY_CHECKED ferry_status ferry_get_pool_info(ferry_context *context,
 
 /** What can be asked of a pool, in bytes. Later releases may add more. */
 typedef enum ferry_pool_attr {
-    FERRY_POOL_LIVE = 0,      /* asked for, and not yet released */
-    FERRY_POOL_HELD = 1,      /* taken from the system: that, and what has been released or is spare */
-    FERRY_POOL_PEAK_LIVE = 2, /* the most since the context opened, or since its last ferry_trim() */
+    FERRY_POOL_LIVE = 0, /* asked for, and not yet released */
+    FERRY_POOL_HELD = 1, /* taken from the system: that, and what has been released or is spare */
+    FERRY_POOL_PEAK_LIVE =
+        2, /* the most since the context opened, or since its last ferry_trim() */
     FERRY_POOL_PEAK_HELD = 3,
-    FERRY_POOL_LIMIT = 4      /* see ferry_pool_set_limit() */
+    FERRY_POOL_LIMIT = 4 /* see ferry_pool_set_limit() */
 } ferry_pool_attr;
 
 /**

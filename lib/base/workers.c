@@ -15,10 +15,10 @@
 #include "base/thread.h"
 
 enum {
-    SPIN_NANOSECONDS = 300000, /* a few times what it costs to sleep and be woken */
+    SPIN_NANOSECONDS = 300000,       /* a few times what it costs to sleep and be woken */
     LINGER_NANOSECONDS = 1000000000, /* asleep for this long, a worker ends */
-    PATIENT_TURNS = 1 << 15,   /* of polling: about a millisecond */
-    WAKE_FAN_OUT = 2           /* each thread wakes this many, so that none spends long on it */
+    PATIENT_TURNS = 1 << 15,         /* of polling: about a millisecond */
+    WAKE_FAN_OUT = 2 /* each thread wakes this many, so that none spends long on it */
 };
 
 /* One call of fy_workers_run(), on its caller's stack. */

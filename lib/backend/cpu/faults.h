@@ -12,8 +12,8 @@ typedef struct fy_cpu_fault {
     fy_cpu_context *native; /* whose list holds it; NULL once it has been reported */
     fy_node in_context;
     int references;
-    const void *origin;      /* its queue, which is only compared */
-    bool precedes_legacy;    /* it has reached a queue that the legacy stream waits for */
+    const void *origin;   /* its queue, which is only compared */
+    bool precedes_legacy; /* it has reached a queue that the legacy stream waits for */
     ferry_status status;
     const char *text;
 } fy_cpu_fault;

@@ -76,7 +76,8 @@ static ferry_status initialize(ferry_context *context)
         FY_UNCANCELLABLE();
         FY_USER_CALLBACK();
         under_way |= device;
-        status = manager_of(context)->calls.initialize(manager_of(context)->calls.state, context->device);
+        status = manager_of(context)->calls.initialize(manager_of(context)->calls.state,
+                                                       context->device);
         under_way &= ~device;
     }
     manager_of(context)->progress = status == FERRY_OK ? READY : FRESH;
@@ -86,15 +87,16 @@ static ferry_status initialize(ferry_context *context)
 static ferry_status call_memalloc(ferry_context *context, size_t size, void **pointer)
 {
     FY_USER_CALLBACK();
-    ferry_status status =
-        manager_of(context)->calls.memalloc(manager_of(context)->calls.state, context->device, size, pointer);
+    ferry_status status = manager_of(context)->calls.memalloc(manager_of(context)->calls.state,
+                                                              context->device, size, pointer);
     return status == FERRY_OK && !*pointer ? FERRY_MEMORY_ERROR : status;
 }
 
 static void call_memfree(ferry_context *context, void *pointer, size_t size)
 {
     FY_USER_CALLBACK();
-    manager_of(context)->calls.memfree(manager_of(context)->calls.state, context->device, pointer, size);
+    manager_of(context)->calls.memfree(manager_of(context)->calls.state, context->device, pointer,
+                                       size);
 }
 
 static void dispose(fy_resource *resource, ferry_context *context)
@@ -121,7 +123,8 @@ ferry_status fy_manager_allocate(ferry_context *context, size_t size, ferry_memo
     FERRY_TRY(reported(status, "memalloc"));
 
     fy_range range = {.origin = FY_ORIGIN_FOREIGN, .size = size, .address = (uintptr_t)pointer};
-    status = fy_block_create_counted(context, &managed_by_user, backlog, FERRY_MEMORY_DEVICE, &range, out);
+    status = fy_block_create_counted(context, &managed_by_user, backlog, FERRY_MEMORY_DEVICE,
+                                     &range, out);
     if (status != FERRY_OK)
         call_memfree(context, pointer, size);
     return status;
@@ -135,8 +138,8 @@ ferry_status fy_memory_info(ferry_context *context, size_t *free_bytes, size_t *
     ferry_status status;
     {
         FY_USER_CALLBACK();
-        status = manager_of(context)->calls.get_memory_info(manager_of(context)->calls.state, context->device,
-                                                  free_bytes, total_bytes);
+        status = manager_of(context)->calls.get_memory_info(
+            manager_of(context)->calls.state, context->device, free_bytes, total_bytes);
     }
     return reported(status, "get_memory_info");
 }

@@ -22,7 +22,7 @@ struct fy_block {
     fy_range range; /* pinned memory has a device address too; pageable memory has only `host` */
     ferry_finalizer *finalizer;
     void *owner;
-    bool host_only; /* managed, and kernels may not use it */
+    bool host_only;         /* managed, and kernels may not use it */
     fy_node in_bin, in_age; /* while it lies in a cache */
 };
 

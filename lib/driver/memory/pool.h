@@ -1,9 +1,9 @@
 /*
  * A context's pools of device and pinned memory.
  *
- * Released blocks wait whole in a cache, where a hit costs one lock and no call of the driver. Under
- * the cache of device memory lies the back end's own pool, which splits and joins ranges, in stream
- * order too. Pinned memory, and that of a device without a pool, has the cache alone.
+ * Released blocks wait whole in a cache, where a hit costs one lock and no call of the driver.
+ * Under the cache of device memory lies the back end's own pool, which splits and joins ranges, in
+ * stream order too. Pinned memory, and that of a device without a pool, has the cache alone.
  */
 #ifndef FY_POOL_H
 #define FY_POOL_H

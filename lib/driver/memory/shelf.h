@@ -7,13 +7,13 @@
 typedef struct fy_shelf {
     pthread_mutex_t lock; /* no other is taken under it. What is atomic may be read without it */
     fy_cache cache;
-    size_t live;          /* what the program asked for, in the blocks that it holds */
-    size_t lent;          /* the capacity of those blocks */
-    size_t stock;         /* that of all blocks: those, the retired and the free */
-    size_t pooled;        /* the part of `stock` that came from the back end's pool */
+    size_t live;            /* what the program asked for, in the blocks that it holds */
+    size_t lent;            /* the capacity of those blocks */
+    size_t stock;           /* that of all blocks: those, the retired and the free */
+    size_t pooled;          /* the part of `stock` that came from the back end's pool */
     atomic_size_t returned; /* what has gone back to that pool, and may still lie in it */
     size_t peak_live, peak_held;
-    atomic_size_t limit;  /* of the free bytes that are kept */
+    atomic_size_t limit; /* of the free bytes that are kept */
 } fy_shelf;
 
 /* The attachment that has a context's shelves. */

@@ -74,10 +74,10 @@ struct ferry_context {
     size_t timeline_credit; /* how many more may open before the finished ones are dropped */
 
     /* order/retired.c, under the ledger's lock. A retired resource is in one of four places. */
-    fy_list awaited;     /* timelines, each with a line of the resources that it still uses */
-    fy_list elsewhere;   /* resources that another device still uses */
-    fy_list unaccounted; /* resources that other code may still use */
-    fy_list stalling;    /* resources that are out of use, and stay until the device is idle */
+    fy_list awaited;         /* timelines, each with a line of the resources that it still uses */
+    fy_list elsewhere;       /* resources that another device still uses */
+    fy_list unaccounted;     /* resources that other code may still use */
+    fy_list stalling;        /* resources that are out of use, and stay until the device is idle */
     atomic_size_t sweepable; /* how many are not unaccounted */
     fy_backlog backlogs[FY_BACKLOGS];
 
