@@ -62,7 +62,7 @@ exits 0 "$ferry" exec ./main ./libother.so
 printed 'cuInit 0$'
 
 # A program on the CUDA runtime gets an error, and one message that says why.
-[ -n "$NVCC" ] && [ -f "$CUDA_HOME/lib64/libcudart.so" ] || exit 0
+[ -f "$CUDA_HOME/lib64/libcudart.so" ] || exit 0
 cat >runtime.c <<'END'
 int cudaMalloc(void **out, unsigned long size);
 int main(void)
