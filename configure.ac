@@ -35,9 +35,11 @@ FERRY_CHECK
 
 AC_ARG_VAR([PYTHON], [the Python that runs the exporter's and the interoperability tests])
 : "${PYTHON:=python3}"
+FERRY_EXEC
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AC_MSG_NOTICE([back ends: $ferry_backends])
+AS_IF([test "$have_exec" = no], [AC_MSG_NOTICE([`ferry exec' is left out: $exec_problem])])
 AS_IF([test "$have_check" = no], [AC_MSG_NOTICE([Check was not found: `make check' needs it])])

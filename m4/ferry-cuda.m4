@@ -56,6 +56,24 @@ typedef char recent_enough[CUDA_VERSION >= 12000 ? 1 : -1];]])],
   AC_MSG_RESULT([$have_cuda])
 ])
 
+# FERRY_EXEC: sets the conditional HAVE_EXEC, for the driver of `ferry exec`. That needs cuda.h and
+# no compiler, so with no toolkit the header that pip installs beside numba-cuda serves.
+AC_DEFUN([FERRY_EXEC], [
+  have_exec=$have_cuda
+  exec_problem="there is no cuda.h of CUDA 12 or later, in a toolkit or among $PYTHON's packages"
+  AS_IF([test "$with_cuda" = no], [exec_problem=$cuda_problem], [test "$have_cuda" = no], [
+    for exec_include in `"$PYTHON" -c 'import nvidia; print(*nvidia.__path__)' 2>/dev/null`; do
+      for exec_include in "$exec_include"/*/include; do
+        AS_IF([grep -Eqs '^.define CUDA_VERSION (1@<:@2-9@:>@|2@<:@0-9@:>@)@<:@0-9@:>@{3}' "$exec_include/cuda.h"],
+              [have_exec=yes CUDA_CFLAGS="-isystem $exec_include"])
+      done
+    done
+  ])
+  AC_CHECK_FUNC([dlvsym], [], [have_exec=no exec_problem="it needs the GNU C library"])
+  AS_IF([test "$enable_shared" != yes], [have_exec=no exec_problem="it is a shared library"])
+  AM_CONDITIONAL([HAVE_EXEC], [test "$have_exec" = yes])
+])
+
 # Turing, Ampere (whose code Ada runs too), Hopper and both Blackwells, as far as nvcc knows them.
 AC_DEFUN([_FERRY_CUDA_ARCHITECTURES], [
   AC_MSG_CHECKING([which GPUs get machine code])

@@ -69,10 +69,11 @@ bool exec_prepare(const char *command)
 {
     char folder[PATH_MAX];
     if (!find_folder(folder)) {
-        fprintf(stderr,
-                "%s: this ferry lacks its CUDA driver for the CPU, which is built only as a shared "
-                "library and with the CUDA Toolkit's headers\n",
-                command);
+        fprintf(
+            stderr,
+            "%s: this ferry lacks its CUDA driver for the CPU, which is built only if configure "
+            "finds cuda.h, in a CUDA Toolkit or among the packages of $PYTHON\n",
+            command);
         return false;
     }
     char front[PATH_MAX + sizeof FRONT];

@@ -147,7 +147,8 @@ CUresult cuDriverGetVersion(int *version)
         *version = driver.version;
     } else {
         /* Programs ask before cuInit. A toolkit of 12 lacks nothing that the forms of 13 need. */
-        *version = FY_MAX(CUDA_VERSION, 13000);
+        int toolkit = CUDA_VERSION;
+        *version = FY_MAX(toolkit, 13000);
     }
     return CUDA_SUCCESS;
 }

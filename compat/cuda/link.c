@@ -92,8 +92,8 @@ CUresult compile_image(CUcontext context, fy_span code, log_buffer log, fy_ptx_p
     size_t count = 0;
     for (fy_span rest = code; count == 0 || rest.size; count++)
         (void)image_take(&rest, &name);
-    FY_AUTO_FREE fy_ptx_source *sources = calloc(count + 1, sizeof *sources);
-    FY_AUTO_FREE source_name *names = calloc(count, sizeof *names);
+    FY_AUTO_FREE fy_ptx_source *sources = fy_calloc(count + 1, sizeof *sources);
+    FY_AUTO_FREE source_name *names = fy_calloc(count, sizeof *names);
     REQUIRE_MEMORY(sources && names);
 
     bool imported = false;

@@ -12,8 +12,7 @@ EXTRA_DIST += $(front_sources)
 # the programs.
 cudaexecdir = $(pkglibdir)/cuda
 
-if HAVE_CUDA
-if BUILD_SHARED
+if HAVE_EXEC
 # What `ferry exec` and the tests' stand-in share. Each links a private copy of the PTX machine.
 noinst_LTLIBRARIES += compat/cuda/libdriver.la
 compat_cuda_libdriver_la_LIBTOOLFLAGS = --tag=disable-static
@@ -77,5 +76,4 @@ cuda-entries.inc: config.status
 	$(AM_V_GEN)$(cuda_header) | grep -oE 'CUresult +cu[A-Za-z0-9_]+ *\(' | \
 	    sed -E 's/CUresult +([A-Za-z0-9]+)([a-z0-9_]*).*/ENTRY(\1, \2)/' | sort -u >$@.new && \
 	    test -s $@.new && mv $@.new $@
-endif
 endif

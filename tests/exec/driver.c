@@ -171,10 +171,13 @@ TEST_ALONE(what_cannot_run_is_named)
     GIVES(ERROR_NOT_SUPPORTED, cuArrayDestroy(NULL));
     WORKS(cuGetProcAddress("cuArrayDestroy", (void **)&found, 99000, 0, NULL));
     GIVES(ERROR_NOT_SUPPORTED, found(NULL));
+    WORKS(cuGetProcAddress("cuOfALaterToolkit", (void **)&found, 99000, 0, NULL));
+    GIVES(ERROR_NOT_SUPPORTED, found(NULL));
     GIVES(ERROR_NO_BINARY_FOR_GPU, cuModuleLoadData(&module, "\177ELF"));
     GIVES(ERROR_INVALID_PTX, cuModuleLoadData(&module, ".version 8.0\n.target sm_75\nnonsense"));
     GIVES(ERROR_INVALID_PTX, cuModuleLoadData(&module, ""));
     ck_assert_int_eq(times_said("cuArrayDestroy is not supported"), 1);
+    ck_assert_int_eq(times_said("cuOfALaterToolkit is not supported"), 1);
     ck_assert_int_eq(times_said("the module has no plain PTX"), 1);
     ck_assert_int_eq(times_said("line 3"), 1);
 }

@@ -1,9 +1,7 @@
-if HAVE_CUDA
-if BUILD_SHARED
+if HAVE_EXEC
 check_suites += tests/exec/driver
 tests_exec_driver_SOURCES = tests/exec/driver.c
 tests_exec_driver_LDADD = compat/cuda/exec/libcuda.la $(LDADD)
-endif
 endif
 
 check_scripts += tests/exec/command.sh

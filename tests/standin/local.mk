@@ -5,7 +5,7 @@ support_sources += tests/support/standin.c
 support_sources += tests/support/standin.h
 
 if HAVE_CUDA
-if BUILD_SHARED
+if HAVE_EXEC
 # It is never installed: -rpath only makes libtool build a shared library.
 check_LTLIBRARIES += tests/standin/libcuda.la
 tests_standin_libcuda_la_SOURCES = tests/standin/standin.c

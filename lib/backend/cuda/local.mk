@@ -26,6 +26,7 @@ library_sources += lib/backend/cuda/prototypes.h
 library_sources += lib/backend/cuda/strided.c
 library_sources += lib/backend/cuda/symbols.h
 library_sources += lib/backend/cuda/wait.c
+endif
 
 # Device attributes go by the names in the toolkit's header.
 CLEANFILES += cuda-attributes.inc
@@ -36,4 +37,3 @@ cuda-attributes.inc: config.status
 	$(AM_V_GEN)echo '#include <cuda.h>' | $(CC) -E $(CUDA_CFLAGS) $(CPPFLAGS) - | \
 		sed -n 's/^[[:space:]]*CU_DEVICE_ATTRIBUTE_\([A-Z0-9_]*\) *=.*/ATTRIBUTE(\1)/p' >$@.new && \
 		test -s $@.new && mv $@.new $@
-endif
