@@ -3,6 +3,7 @@
 
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -27,6 +28,19 @@ def script(text, imports="from numba import cuda"):
 def test_a_suite_of_cuda_tests_passes():
     suite = Path(__file__).with_name("on_the_cpu.py")
     run(TOOLS / "ferry", "exec", sys.executable, "-m", "pytest", "-p", "no:cacheprovider", suite)
+
+
+def test_check_finds_a_race_in_a_script_and_names_its_line():
+    source = """
+        @cuda.jit(lineinfo=True)
+        def count(x):
+            x[0] += cuda.grid(1)
+
+        count[1, 64](np.zeros(1))
+    """
+    done = run(TOOLS / "ferry", "exec", "--check", *script(source), status=1)
+    assert re.search(r"^ferry exec: kernel 'count'.* a data race.*script\.py:6", done.stderr, re.M)
+    assert "CUDA_ERROR_LAUNCH_FAILED" in done.stderr
 
 
 def test_numba_cuda_mlir_runs_too():
