@@ -26,4 +26,7 @@ dist_doc_DATA += docs/transfers.md
 dist_doc_DATA += docs/ufuncs.md
 dist_doc_DATA += docs/tutorial.md
 
+dist_doc_DATA += CONTRIBUTING.md
+dist_doc_DATA += NEWS
+
 dist_man_MANS = docs/man/ferry.1 docs/man/ferry-export.1
