@@ -31,8 +31,8 @@ static void move_parts(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_
         return;
     }
     fy_ptx_lanes scratch[4];
-    const uint64_t *parts[4];
-    for (unsigned i = 0; i < 4; i++)
+    const uint64_t *parts[4] = {fy_ptx_read(warp, &operands[results], scratch[0])};
+    for (unsigned i = 1; i < 4; i++)
         parts[i] = i < sources ? fy_ptx_read(warp, &operands[results + i], scratch[i]) : parts[0];
     fy_ptx_lanes whole;
     (sources == 1   ? copy_lanes

@@ -119,6 +119,9 @@ static inline double largest_finite(const fy_ptx_type *type)
 static inline uint64_t float_to_float(const fy_ptx_form *form, uint64_t bits)
 {
     const fy_ptx_type *to = &form->type;
+    const bool flushes = flags_for(form, to) & FY_PTX_FTZ;
+    const bool host_can_narrow = fy_ptx_is_single(to) && (fy_ptx_is_single(&form->second_type) ||
+                                                          (!flushes && !form->rounding));
     double value = source_value(form, bits);
     if (isnan(value))
         bits = convert_nan(form, bits);
@@ -128,12 +131,10 @@ static inline uint64_t float_to_float(const fy_ptx_form *form, uint64_t bits)
         bits = fy_ptx_double_bits(value);
     else if (form->flags & FY_PTX_SATFINITE && fabs(value) > largest_finite(to))
         bits = fy_ptx_narrow(copysign(largest_finite(to), value), to, FY_PTX_NEAREST);
-    else if (fy_ptx_is_single(to) && fy_ptx_is_single(&form->second_type))
+    else if (host_can_narrow)
         bits = fy_ptx_float_bits((float)value);
-    else if (flags_for(form, to) & FY_PTX_FTZ)
+    else if (flushes)
         bits = fy_ptx_narrow_flushing(value, to, form->rounding);
-    else if (fy_ptx_is_single(to) && !form->rounding)
-        bits = fy_ptx_float_bits((float)value);
     else
         bits = fy_ptx_narrow(value, to, form->rounding);
     return fy_ptx_finish(bits, to, form->flags & FY_PTX_SAT);

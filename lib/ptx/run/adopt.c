@@ -44,6 +44,6 @@ void fy_ptx_catch_up(fy_ptx_worker *worker)
     fy_ptx_report_debt(worker);
     worker->interpreted = 0;
     const fy_ptx_build *build = variant ? variant->build : NULL;
-    if (build != worker->build)
+    if (build && build != worker->build)
         take_up(worker, build);
 }
