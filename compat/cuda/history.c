@@ -1,6 +1,10 @@
 #include "compat/cuda/history.h"
 
+#include <stdio.h>
+
+#include "base/alloc.h"
 #include "compat/cuda/regions.h"
+#include "compat/numba/mangled.h"
 #include "observer/observer.h"
 
 _Thread_local const task *running_task;
@@ -64,10 +68,36 @@ CUresult history_note_transfer(CUdeviceptr dst, CUdeviceptr src, size_t size)
     return CUDA_ERROR_LAUNCH_FAILED;
 }
 
+/* Numba makes seven or more parameters of each array. NULL if the kernel is not Numba's. */
+static const char **name_parameters(const fy_ptx_kernel *kernel)
+{
+    enum {
+        NAME_SIZE = 24
+    };
+    const size_t count = kernel->parameter_count;
+    const fy_mangled name = fy_mangled_split(fy_span_of(kernel->name));
+    __attribute__((cleanup(fy_signature_free))) fy_signature signature = {0};
+    const char **names = fy_mangled_fits(&name, count, &signature)
+                             ? calloc(count + 1, sizeof *names + NAME_SIZE)
+                             : NULL;
+    const fy_type *type = signature.types;
+    for (int i = 0, named = 0; names && i < signature.narguments; i++, type += type->extent) {
+        for (int left = fy_count_parameters(type, (size_t)type->extent); left > 0; left--) {
+            char *text = (char *)(names + count) + (size_t)named * NAME_SIZE;
+            (void)snprintf(text, NAME_SIZE, "argument %d", i);
+            names[named++] = text;
+        }
+    }
+    return names;
+}
+
 ferry_status history_run(const fy_ptx_kernel *kernel, fy_ptx_launch launch,
                          const fy_ptx_memory *memory)
 {
     fy_witness witness = {.moment = &running_task->moment};
+    FY_AUTO_FREE const char **names =
+        driver.checks >= FY_CHECK_ALL ? name_parameters(kernel) : NULL;
+    launch.parameter_names = names;
     launch.note_touch = fy_history_note;
     launch.owner = &witness;
     const ferry_status status = fy_observer_run(kernel, &launch, memory);

@@ -243,3 +243,13 @@ ferry_status fy_mangled_signature(const fy_mangled *self, fy_signature *out)
     }
     return FERRY_OK;
 }
+
+bool fy_mangled_fits(const fy_mangled *self, size_t parameter_count, fy_signature *out)
+{
+    FY_QUIETLY();
+    const bool is_read = fy_mangled_signature(self, out) == FERRY_OK;
+    if (!self->by_numba)
+        fy_signature_set_abi(out, FY_MLIR_ABI);
+    return is_read && fy_signature_is_complete(out) &&
+           (size_t)fy_count_parameters(out->types, out->ntypes) == parameter_count;
+}

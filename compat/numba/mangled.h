@@ -20,4 +20,8 @@ bool fy_mangled_is_called(const fy_mangled *self, const char *name);
 /* Reads the arguments, some of which may be unreadable. On failure `out` must still be freed. */
 FERRY_CHECKED ferry_status fy_mangled_signature(const fy_mangled *self, fy_signature *out);
 
+/* The same for an entry that either compiler may have made, or neither. True if all its arguments
+ * are known, and make that many parameters. It sets no message. */
+bool fy_mangled_fits(const fy_mangled *self, size_t parameter_count, fy_signature *out);
+
 #endif

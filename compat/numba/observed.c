@@ -133,15 +133,7 @@ ferry_status fy_show_entry(const char *entry, size_t parameter_count)
         return FERRY_OK;
     fy_mangled name = fy_mangled_split(fy_span_of(entry));
     __attribute__((cleanup(fy_signature_free))) fy_signature signature = {0};
-    bool known;
-    {
-        FY_QUIETLY(); /* the name may be that of a C++ function */
-        known = fy_mangled_signature(&name, &signature) == FERRY_OK;
-    }
-    if (!name.by_numba)
-        fy_signature_set_abi(&signature, FY_MLIR_ABI);
-    known = known && fy_signature_is_complete(&signature) &&
-            (size_t)fy_count_parameters(signature.types, signature.ntypes) == parameter_count;
+    const bool known = fy_mangled_fits(&name, parameter_count, &signature);
     fy_wire_owner owner =
         known && is_like_mlir_helper(&name, &signature) ? FY_WIRE_PERHAPS_NUMBAS : owner_of(&name);
     return show(entry, owner, known ? &signature : NULL, NULL);

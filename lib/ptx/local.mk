@@ -1,9 +1,11 @@
 library_sources += lib/ptx/addresses.h
 library_sources += lib/ptx/check/accesses.c
+library_sources += lib/ptx/check/accesses.h
 library_sources += lib/ptx/check/check.h
 library_sources += lib/ptx/check/clock.c
 library_sources += lib/ptx/check/clock.h
 library_sources += lib/ptx/check/collectives.c
+library_sources += lib/ptx/check/contents.c
 library_sources += lib/ptx/check/footprint.c
 library_sources += lib/ptx/check/marks.c
 library_sources += lib/ptx/check/order.c

@@ -76,6 +76,11 @@ static const struct {
     {HEADER KERNEL(TILE ".shared .b32 other[8]; mov.u32 %r1, s; mov.u32 %r2, other;"
                         "sub.u32 %r2, %r2, %r1; add.u32 %r1, %r1, %r2; st.shared.u32 [%r1], 1;"),
      1, 1, NULL},
+    /* The same, where the pointers have come from memory. */
+    {HEADER ".global .b32 g[4];" KERNEL("mov.u64 %rd1, g; st.v2.u64 [%out], {%out, %rd1};"
+                                        "ld.v2.u64 {%rd2, %rd3}, [%out]; sub.u64 %rd2, %own, %rd2;"
+                                        "add.u64 %rd2, %rd2, %rd3; st.u32 [%rd2], 1;"),
+     1, 1, NULL},
     /* A block of the heap that another thread has had. */
     {HEADER
      ".extern .func (.reg .b64 p) malloc(.reg .b64 n); .extern .func free(.reg .b64 p);" KERNEL(

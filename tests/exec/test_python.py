@@ -59,6 +59,40 @@ def test_numba_cuda_mlir_runs_too():
     assert done.stdout == "[0.0, 1.0, 4.0, 9.0]\n"
 
 
+def test_check_finds_races_and_uninitialised_values_and_passes_what_is_ordered():
+    source = """
+        @cuda.jit(lineinfo=True)
+        def add(x, y):
+            y[cuda.threadIdx.x] += x[cuda.threadIdx.x]
+
+        x, y = cuda.to_device(np.ones(8)), cuda.to_device(np.zeros(8))
+        first, second, event = cuda.stream(), cuda.stream(), cuda.event()
+        add[1, 8, first](x, y)
+        event.record(first)
+        event.wait(second)
+        add[1, 8, second](x, y)
+        second.synchronize()
+        add[1, 8, first](x, y)
+        add[1, 8](x, y)
+        print(y.copy_to_host()[0], file=sys.stderr, flush=True)
+        add[1, 8, first](x, y)
+        add[1, 8, second](x, y)
+        cuda.synchronize()
+        add[2, 8](x, y)
+        add[1, 8](cuda.device_array(8), y)
+    """
+    python, name = script(source, "import sys\nfrom numba import cuda")
+    command = TOOLS / "ferry", "exec", "--check", python, "-W", "ignore", name
+    lines = run(*command, FERRY_CHECK_CONTINUE="1").stderr.splitlines()
+    assert len(lines) == 5, lines
+    assert lines[0] == "4.0"
+    assert "a race between streams" in lines[1]
+    assert "a data race" in lines[2] and "of argument 1 races" in lines[2]
+    assert "uninitialised" in lines[3] and "of argument 0 (" in lines[3]
+    assert "script.py:7" in lines[3]
+    assert lines[4] == "ferry: 3 distinct findings"
+
+
 def test_the_exporter_runs_a_script_on_the_cpu_where_there_is_no_gpu():
     source = """
         @cuda.jit

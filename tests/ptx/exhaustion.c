@@ -58,6 +58,27 @@ TEST_LOOP(each_failed_allocation_is_a_memory_error, 2)
     CK_WORDS(bench, 33, 2 * i + 66);
 }
 
+TEST(each_failed_allocation_of_the_deep_checks_is_a_memory_error)
+{
+    RIG(bench);
+    bench.launch.checks = FY_CHECK_ALL;
+    CK_OK(rig_load(&bench,
+                   HEADER ".func f() { .local .b8 a[99]; }" KERNEL(
+                       "st.u32 [%own+4], 1; st.u8 [%own+5], 0; call f; membar.gl; bar.warp.sync -1;"
+                       "bar.sync 1, 64; atom.add.u32 %r1, [%out], 1; bar.sync 0;")));
+    long nth = 1;
+    for (;; nth++) {
+        until_failure = nth;
+        ferry_status status = rig_launch(&bench, 1, 33);
+        if (atomic_exchange(&until_failure, 0) > 0) {
+            CK_OK(status);
+            break;
+        }
+        CK_FAILS(status, FERRY_MEMORY_ERROR, "memory");
+    }
+    ck_assert_int_gt(nth, 30);
+}
+
 TEST_LOOP(memory_grows_with_the_block_and_not_with_the_grid, 2)
 {
     RIG(bench);

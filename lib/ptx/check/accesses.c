@@ -1,28 +1,7 @@
 /* Loads, stores, atomics and asynchronous copies. */
-#include "ptx/check/runs.h"
+#include "ptx/check/accesses.h"
+
 #include "ptx/meanings/atomic.h"
-
-typedef struct access {
-    fy_ptx_warp *warp;
-    const fy_ptx_form *form;
-    const fy_ptx_site_facts *facts;
-    const fy_ptx_operand *operands;
-    const fy_ptx_operand *address;
-    unsigned element_size;
-    fy_ptx_use use;
-    fy_ptx_lanes_left left;
-    fy_ptx_run_of_lanes run;
-} access;
-
-static uint64_t offset_of(const access *self, unsigned lane)
-{
-    return self->left.addresses[lane] - self->run.area.region.base;
-}
-
-static size_t mark_of(const access *self, unsigned lane)
-{
-    return offset_of(self, lane) + lane * self->run.area.lane_stride;
-}
 
 static fy_ptx_use new_use(const fy_ptx_warp *warp, fy_ptx_use_kind kind, unsigned size)
 {
@@ -34,21 +13,21 @@ static fy_ptx_use new_use(const fy_ptx_warp *warp, fy_ptx_use_kind kind, unsigne
                                   .site = FY_MIN(site, FY_PTX_LAST_SITE) & FY_PTX_LAST_SITE}};
 }
 
-static void record(const access *self, unsigned lane, const fy_ptx_use *use, unsigned at,
+static void record(const fy_ptx_checked *self, unsigned lane, const fy_ptx_use *use, unsigned at,
                    uint32_t changed)
 {
-    const uint64_t offset = offset_of(self, lane) + at;
+    const uint64_t offset = fy_ptx_offset_of(self, lane) + at;
     unsigned in_page;
     fy_ptx_page *page = fy_ptx_page_of(&self->run, offset, &in_page);
     fy_ptx_record_use(self->warp, lane, use, page, in_page, self->run.start + offset, changed);
 }
 
-static void synchronize(const access *self, unsigned lane)
+static void synchronize(const fy_ptx_checked *self, unsigned lane)
 {
     const fy_ptx_signal *flushed = &fy_ptx_known_by(self->warp)->flushed;
     const bool writes = self->use.kind == FY_PTX_STRONG_WRITE;
     unsigned in_page;
-    fy_ptx_page *page = fy_ptx_page_of(&self->run, offset_of(self, lane), &in_page);
+    fy_ptx_page *page = fy_ptx_page_of(&self->run, fy_ptx_offset_of(self, lane), &in_page);
     if (!page->signals && !(writes && (flushed->wide || flushed->narrow)))
         return;
     fy_ptx_signal *signal = fy_ptx_signal_at(page, in_page);
@@ -66,7 +45,7 @@ static void synchronize(const access *self, unsigned lane)
 }
 
 /* A load that the compiler has widened reads only some of its bytes. */
-static void record_used_bytes(const access *self, unsigned lane, uint32_t unused)
+static void record_used_bytes(const fy_ptx_checked *self, unsigned lane, uint32_t unused)
 {
     fy_ptx_use piece = self->use;
     piece.size = 1;
@@ -76,7 +55,7 @@ static void record_used_bytes(const access *self, unsigned lane, uint32_t unused
 }
 
 /* The lanes whose atomic adds 0, which is a common way to spell an atomic read. */
-static uint32_t find_readers(const access *self)
+static uint32_t find_readers(const fy_ptx_checked *self)
 {
     const fy_ptx_form *form = self->form;
     if (form->row->role != FY_PTX_UPDATES || form->vector > 1 ||
@@ -90,7 +69,7 @@ static uint32_t find_readers(const access *self)
     return lanes;
 }
 
-static void record_run(const access *self)
+static void record_run(const fy_ptx_checked *self)
 {
     const uint32_t unused = self->warp->instruction->unused_bytes;
     const uint32_t readers = find_readers(self);
@@ -115,7 +94,7 @@ static uint32_t nonzero_bytes(uint64_t word)
 }
 
 /* Each lane's value is stored here already, for the next lane's to be compared with. */
-static void record_plain_stores(const access *self)
+static void record_plain_stores(const fy_ptx_checked *self)
 {
     const unsigned size = self->element_size;
     fy_ptx_lanes scratch[8];
@@ -125,7 +104,7 @@ static void record_plain_stores(const access *self)
     fy_ptx_known_by(self->warp)->stored[self->use.stamp.site % FY_PTX_STORE_CLASSES] |=
         self->run.lanes;
     FY_PTX_EACH_LANE (lane, self->run.lanes) {
-        unsigned char *bytes = self->run.area.region.bytes + offset_of(self, lane);
+        unsigned char *bytes = self->run.area.region.bytes + fy_ptx_offset_of(self, lane);
         uint32_t changed = 0;
         for (unsigned i = 0; i < self->form->vector; i++, bytes += size) {
             const uint64_t old = fy_ptx_load_bytes(bytes, size, false);
@@ -137,136 +116,15 @@ static void record_plain_stores(const access *self)
     }
 }
 
-/* Global memory may have been written by other code, which leaves no marks. It cannot have been if
- * it still holds the poison. */
-static fy_ptx_value read_value(const access *self, unsigned lane, unsigned at, unsigned size)
-{
-    const fy_ptx_run_of_lanes *run = &self->run;
-    const uint64_t offset = offset_of(self, lane) + at;
-    fy_ptx_origin blank = {.address = run->start + offset,
-                           .site = fy_ptx_site_of(self->warp->frame, self->warp->instruction),
-                           .space = (uint8_t)run->space};
-    fy_ptx_value value = fy_ptx_read_marks(run->marks, mark_of(self, lane) + at, size, &blank);
-    if (!value.undefined)
-        return value;
-    if (run->space == FY_PTX_GLOBAL &&
-        ~fy_ptx_load_bytes(run->area.region.bytes + offset, size, false) & value.undefined)
-        return (fy_ptx_value){0};
-    blank.may_be_padding = self->warp->instruction->unused_bytes ||
-                           fy_ptx_may_be_padding(run->marks, mark_of(self, lane), self->use.size,
-                                                 self->form->type.kind == FY_PTX_FLOAT);
-    return fy_ptx_read_marks(run->marks, mark_of(self, lane) + at, size, &blank);
-}
-
-/* The lanes in which an element is not simply defined. */
-static uint32_t find_special(const access *self, unsigned at)
-{
-    const unsigned size = self->element_size;
-    const uint64_t written = UINT64_MAX / UINT8_MAX * FY_PTX_WRITTEN >> (64 - 8 * size);
-    uint32_t lanes = 0;
-    FY_PTX_EACH_LANE (lane, self->run.marks.bytes ? self->run.lanes : 0)
-        if (fy_ptx_load_bytes(self->run.marks.bytes + mark_of(self, lane) + at, size, false) !=
-            written)
-            lanes |= 1U << lane;
-    return lanes;
-}
-
-static void load_parameter(const access *self, uint32_t result, unsigned at)
-{
-    const fy_ptx_argument *arguments = self->warp->block->grid->watch->arguments;
-    const bool is_uniform = self->address->kind != FY_PTX_REGISTER;
-    FY_PTX_EACH_LANE (lane, self->run.lanes) {
-        const size_t word = (offset_of(self, lane) + at) / sizeof(uint64_t);
-        if (arguments[word].region.size)
-            fy_ptx_define(self->warp->frame, result, is_uniform ? self->run.lanes : 1U << lane,
-                          FY_PTX_HOME(FY_PTX_OF_WORD, word));
-        if (is_uniform)
-            break;
-    }
-}
-
-static void load_values(const access *self)
-{
-    fy_ptx_frame *frame = self->warp->frame;
-    const unsigned size = self->element_size;
-    for (unsigned i = 0, at = 0; i < self->form->vector; i++, at += size) {
-        const uint32_t result = self->operands[i].index;
-        fy_ptx_define(frame, result, self->run.lanes, FY_PTX_HOMELESS);
-        if (at + size > self->use.size - self->left.access->unused_tail)
-            continue;
-        if (self->run.space == FY_PTX_PARAM && size == sizeof(uint64_t))
-            load_parameter(self, result, at);
-        FY_PTX_EACH_LANE (lane, find_special(self, at)) {
-            const fy_ptx_value value = read_value(self, lane, at, size);
-            fy_ptx_set_value(frame, result, lane, &value);
-        }
-    }
-}
-
-/* A copy from one part of global memory to another is no use of a value, and nor is one of padding.
- */
-static bool may_leave_kernel(const fy_ptx_origin *origin)
-{
-    return !origin->computed && (origin->may_be_padding || origin->space == FY_PTX_GLOBAL);
-}
-
-static void store_values(const access *self)
-{
-    const fy_ptx_run_of_lanes *run = &self->run;
-    const unsigned size = self->element_size;
-    for (unsigned i = 0, at = 0; i < self->form->vector; i++, at += size) {
-        const fy_ptx_operand *source = &self->address[1 + i];
-        const fy_ptx_shadow shadow = fy_ptx_shadow_of(self->warp->frame, source);
-        const uint32_t special = (shadow.undefined | shadow.homed) & run->lanes;
-        FY_PTX_EACH_LANE (lane, run->marks.bytes ? run->lanes & ~special : 0)
-            fy_ptx_store_bytes(run->marks.bytes + mark_of(self, lane) + at, size,
-                               UINT64_MAX / UINT8_MAX * FY_PTX_WRITTEN, false);
-        FY_PTX_EACH_LANE (lane, special) {
-            fy_ptx_value value = fy_ptx_value_of(self->warp->frame, source, lane);
-            value.undefined &= self->form->type.mask;
-            if (value.undefined && run->space == FY_PTX_GLOBAL &&
-                !may_leave_kernel(&value.origin)) {
-                fy_ptx_report_undefined(self->warp, lane, &value.origin,
-                                        "is stored to global memory");
-                value.undefined = 0;
-            }
-            if (run->marks.bytes)
-                fy_ptx_write_marks(run->marks, mark_of(self, lane) + at, size, &value);
-        }
-    }
-}
-
-static void update_values(const access *self)
-{
-    const fy_ptx_operand *end = self->operands + self->warp->instruction->operand_count;
-    const unsigned size = self->element_size;
-    const bool replaces =
-        self->form->operation == FY_PTX_EXCH || self->use.kind == FY_PTX_PLAIN_WRITE;
-    for (const fy_ptx_operand *source = self->address + 1; source < end; source++)
-        if (fy_ptx_has_shadow(source))
-            fy_ptx_require_defined(self->warp, source->index, self->run.lanes,
-                                   "is an operand of an atomic");
-    for (const fy_ptx_operand *result = self->operands; result < self->address; result++)
-        fy_ptx_define(self->warp->frame, result->index, self->run.lanes, FY_PTX_HOMELESS);
-    for (unsigned at = 0; at < self->use.size; at += size) {
-        FY_PTX_EACH_LANE (lane, find_special(self, at)) {
-            const fy_ptx_value old = read_value(self, lane, at, size);
-            if (old.undefined && !replaces)
-                fy_ptx_report_undefined(self->warp, lane, &old.origin, "is updated atomically");
-            fy_ptx_write_marks(self->run.marks, mark_of(self, lane) + at, size, &(fy_ptx_value){0});
-        }
-    }
-}
-
 /* Returns the lanes that have yet to execute the instruction. A strong access in global memory does
  * so here, since no other worker may come between it and its record. */
-static uint32_t check_run(access *self)
+static uint32_t check_run(fy_ptx_checked *self)
 {
     const fy_ptx_role role = self->form->row->role;
     const bool is_common = self->run.pages;
     self->use.space = self->run.space;
     if (role == FY_PTX_STORES)
-        store_values(self);
+        fy_ptx_store_values(self);
     if (is_common && role == FY_PTX_STORES && self->use.kind == FY_PTX_PLAIN_WRITE) {
         record_plain_stores(self);
         return 0;
@@ -274,9 +132,9 @@ static uint32_t check_run(access *self)
     if (is_common)
         record_run(self);
     if (role == FY_PTX_LOADS)
-        load_values(self);
+        fy_ptx_load_values(self);
     else if (role != FY_PTX_STORES)
-        update_values(self);
+        fy_ptx_update_values(self);
     if (self->run.space != FY_PTX_GLOBAL || self->use.kind < FY_PTX_STRONG_READ)
         return self->run.lanes;
     self->form->row->execute(self->warp, self->form, self->operands, self->run.lanes);
@@ -287,7 +145,7 @@ void fy_ptx_check_access(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
                          const fy_ptx_operand *operands, uint32_t mask)
 {
     const fy_ptx_form *form = warp->instruction->form;
-    access self;
+    fy_ptx_checked self;
     self.warp = warp;
     self.form = form;
     self.facts = facts;
@@ -324,7 +182,7 @@ void fy_ptx_check_access(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
 static bool check_side(fy_ptx_warp *warp, const fy_ptx_operand *address, unsigned lane,
                        fy_ptx_access *shape, fy_ptx_value *words)
 {
-    access self = {.warp = warp, .form = warp->instruction->form};
+    fy_ptx_checked self = {.warp = warp, .form = warp->instruction->form};
     self.use = new_use(warp, shape->writes ? FY_PTX_PLAIN_WRITE : FY_PTX_PLAIN_READ, shape->size);
     fy_ptx_start_runs(&self.left, warp, address, shape, 1U << lane);
     while (fy_ptx_next_run(&self.left, &self.run)) {
@@ -332,9 +190,10 @@ static bool check_side(fy_ptx_warp *warp, const fy_ptx_operand *address, unsigne
         record(&self, lane, &self.use, 0, UINT32_MAX);
         for (unsigned at = 0; self.run.marks.bytes && at + 4 <= shape->size; at += 4) {
             if (shape->writes)
-                fy_ptx_write_marks(self.run.marks, mark_of(&self, lane) + at, 4, &words[at / 4]);
+                fy_ptx_write_marks(self.run.marks, fy_ptx_mark_of(&self, lane) + at, 4,
+                                   &words[at / 4]);
             else
-                words[at / 4] = read_value(&self, lane, at, 4);
+                words[at / 4] = fy_ptx_read_value(&self, lane, at, 4);
         }
     }
     return !self.left.strays;

@@ -22,7 +22,8 @@ static fy_ptx_clock *retain(fy_ptx_clock *self)
     return self;
 }
 
-// NOLINTBEGIN(misc-no-recursion): a trie is at most 64 deep
+/* The recursion below is as deep as a trie, at most 64. */
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not follow the counts of references
 
 static void release(fy_ptx_clock *self)
 {
@@ -114,8 +115,6 @@ static fy_ptx_clock *join(fy_ptx_clock *a, fy_ptx_clock *b)
     return same;
 }
 
-// NOLINTEND(misc-no-recursion)
-
 void fy_ptx_clock_set(fy_ptx_clock **self, fy_ptx_clock *clock)
 {
     fy_ptx_clock *old = *self;
@@ -144,6 +143,8 @@ bool fy_ptx_clock_raise(fy_ptx_clock **self, uint64_t group, const uint32_t *tim
     release(leaf);
     return joined;
 }
+
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 uint32_t fy_ptx_clock_read(const fy_ptx_clock *self, uint64_t group, unsigned member)
 {

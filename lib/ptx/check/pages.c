@@ -3,7 +3,7 @@
 #include "base/workers.h"
 
 enum {
-    CHAPTER_PAGES = 32,
+    CHAPTER_PAGES = 64,
     CHAPTER_BYTES = CHAPTER_PAGES * FY_PTX_PAGE_BYTES,
     PAGE_SIGNALS = FY_PTX_PAGE_BYTES / FY_PTX_SIGNAL_BYTES
 };

@@ -12,7 +12,7 @@
 enum {
     FY_PTX_PAGE_BYTES = 512,
     FY_PTX_SIGNAL_BYTES = 4,
-    FY_PTX_CACHED_CHAPTERS = 64
+    FY_PTX_CACHED_CHAPTERS = 2048
 };
 
 typedef enum fy_ptx_use_kind {

@@ -51,7 +51,7 @@ static bool has_modifier(const fy_ptx_form *form, const char *dotted)
 static fy_ptx_site_facts classify_computation(const fy_ptx_form *form,
                                               const fy_ptx_operand *operands, uint32_t count)
 {
-    fy_ptx_site_facts facts = {.action = FY_PTX_COMPUTES};
+    fy_ptx_site_facts facts = {.action = FY_PTX_COMPUTES, .subtracts = is_named(form, "sub")};
     for (const struct rule *rule = rules; rule < rules + FY_COUNT(rules); rule++) {
         if (!form->row->meaning || strcmp(rule->meaning, form->row->meaning) != 0)
             continue;

@@ -24,6 +24,7 @@ static void use_heap(fy_ptx_warp *warp, const fy_ptx_operand *operands, uint32_t
     if (!signal) {
         fy_ptx_give_up(warp);
     } else if (operands->written) {
+        grid->watch->has_fenced = true; /* the same goes for launches on other streams */
         FY_PTX_EACH_LANE (lane, mask)
             fy_ptx_acquire(warp, lane, signal);
     } else {

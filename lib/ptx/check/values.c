@@ -144,6 +144,19 @@ static void follow_undefined(const computation *model, const fy_ptx_operand *res
     }
 }
 
+/* A pointer that has come from global memory has no home, and is known only by its size. */
+static bool subtracts_a_pointer(const fy_ptx_frame *frame, const fy_ptx_operand *operand,
+                                uint32_t lanes)
+{
+    if (operand->kind != FY_PTX_REGISTER ||
+        frame->function->register_bits.items[operand->index] < 64)
+        return false;
+    FY_PTX_EACH_LANE (lane, lanes)
+        if ((frame->registers[operand->index][lane] + (UINT64_C(1) << 31)) >> 32)
+            return true;
+    return false;
+}
+
 /* A pointer plus a number keeps its home. Whatever else is made from a pointer is mixed, and stays
  * so: compilers do add the distance between two arrays to a pointer into one of them. */
 void fy_ptx_follow_values(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
@@ -171,6 +184,8 @@ void fy_ptx_follow_values(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
     if (homed && facts->only_copies && facts->data_sources == 2 &&
         (fy_ptx_shadow_of(frame, &sources[0]).homed ^ fy_ptx_shadow_of(frame, &sources[1]).homed) &
             mask)
+        home = FY_PTX_HOME(FY_PTX_MIXED, 0);
+    if (homed && facts->subtracts && subtracts_a_pointer(frame, &sources[1], homed))
         home = FY_PTX_HOME(FY_PTX_MIXED, 0);
     if (undefined)
         follow_undefined(&(computation){.warp = warp,

@@ -144,11 +144,10 @@ bool fy_ptx_watch_frame(fy_ptx_warp *warp, fy_ptx_frame *frame)
             fy_ptx_give_up(warp);
             return false;
         }
-        frame->watch->function = NULL;
         frame->watch->shadows = (fy_ptx_shadow *)(frame->watch->doubts + frame->capacity);
     }
     fy_ptx_frame_watch *self = frame->watch;
-    if (self->function != frame->function &&
+    if ((is_new || self->function != frame->function) &&
         !find_first_site(warp->block->grid->entry, frame->function, &self->first_site)) {
         fy_ptx_fault(warp, fy_ptx_first_lane(frame->lanes),
                      "a call to a function whose address was never taken");

@@ -36,7 +36,7 @@ typedef struct fy_ptx_site_facts {
     uint8_t data_sources;    /* the sources after these say how the bits are to be moved */
     uint8_t pointer_sources; /* a bit for each source whose home the result may keep */
     uint8_t use_kind;
-    bool only_copies;
+    bool only_copies, subtracts;
     bool narrow, swaps, releases, acquires;
     bool is_barrier_object;
 } fy_ptx_site_facts;
