@@ -16,7 +16,7 @@ extern "C" {
 
 /** The flag of ferry_npy_map() for an array whose writes go to the file: `mmap_mode="r+"`. */
 enum {
-    FERRY_NPY_WRITABLE = 1 << 24
+    FERRY_NPY_WRITABLE = 1 << 22
 };
 
 /** Loads a file or a pipe into a plain host array. It needs no device. */

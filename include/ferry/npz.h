@@ -28,7 +28,7 @@ typedef struct ferry_npz_member {
 
 /** The flag of ferry_npz_save() that makes it `np.savez_compressed`. */
 enum {
-    FERRY_NPZ_COMPRESSED = 1 << 25
+    FERRY_NPZ_COMPRESSED = 1 << 23
 };
 
 /**

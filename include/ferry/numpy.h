@@ -17,7 +17,7 @@ extern "C" {
 
 /** The flag of ferry_linspace() that leaves `stop` out: NumPy's `endpoint=False`. */
 enum {
-    FERRY_NO_ENDPOINT = 1 << 24
+    FERRY_NO_ENDPOINT = 1 << 21
 };
 
 /** A plain host array of zeros, in C order. */

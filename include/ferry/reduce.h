@@ -27,7 +27,7 @@ extern "C" {
 
 /** The flag that leaves each reduced axis in the result, with a length of 1. */
 enum {
-    FERRY_KEEPDIMS = 1 << 25
+    FERRY_KEEPDIMS = 1 << 20
 };
 
 /** The operations by name, for ferry_array_reduce(). Later releases may add more. */

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from binding import SEED, Array, dtype_of, same_values
 
-NO_ENDPOINT = 1 << 24
+NO_ENDPOINT = 1 << 21
 
 
 @pytest.mark.parametrize("name", ["float64", "float32", "float16", "int32", "complex64"])

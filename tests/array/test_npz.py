@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from binding import Array, FerryError, Host, Object, call, library, same_values
 
-COMPRESSED = 1 << 25
+COMPRESSED = 1 << 23
 ARRAYS = {
     "grid": np.arange(600_000, dtype="f4").reshape(600, 1000),
     "fortran": np.arange(6, dtype=">i2").reshape(2, 3).T,

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from binding import SEED, Array, FerryError, Object, axes, call, dtype_of, lengths
 
-KEEPDIMS = 1 << 25
+KEEPDIMS = 1 << 20
 OPERATIONS = ["sum", "prod", "min", "max", "mean", "any", "all", "count_nonzero"]
 OPERATIONS += ["argmin", "argmax"]
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
