@@ -56,8 +56,11 @@ static ferry_status print_device(int id)
 static void print_cpu_kernels(void)
 {
     const char *forced = getenv("FERRY_CPU_KERNELS");
+    const char *check = getenv("FERRY_CHECK");
     const char *details = NULL;
-    if (!ferry_cpu_has_compiler(&details))
+    if (check && strcmp(check, "all") == 0)
+        puts("kernels: interpreted, since FERRY_CHECK=all");
+    else if (!ferry_cpu_has_compiler(&details))
         printf("kernels: interpreted, since %s\n", details);
     else if (forced && *forced)
         printf("kernels: FERRY_CPU_KERNELS=%s; %s\n", forced, details);

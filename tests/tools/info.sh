@@ -19,6 +19,8 @@ exits 0 env FERRY_BACKEND=cpu FERRY_CPU_KERNELS= FERRY_CC=/bin/sh XDG_CACHE_HOME
 printed '^kernels: compiled once that pays; the compiler is /bin/sh, and the cache is /caches/ferry/kernels$'
 exits 0 env FERRY_BACKEND=cpu FERRY_CC=abacus "$ferry" info
 printed "^kernels: interpreted, since FERRY_CC is 'abacus'"
+exits 0 env FERRY_BACKEND=cpu FERRY_CHECK=all "$ferry" info
+printed '^kernels: interpreted, since FERRY_CHECK=all$'
 
 exits 1 env FERRY_BACKEND=abacus "$ferry" info
 printed '^back end: none$'
