@@ -38,6 +38,9 @@ def on_device(peer: Any, request: dict[str, Any]) -> Call | None:
         b = b.T
     elif request["second"] == "row":
         b = b[0]
+    if request["given"]:
+        add, out = (own or peer.module).add, operand(peer, 3, rows * columns)
+        return lambda: add(a, b, out=out)
     return (lambda: own.add(a, b)) if own else (lambda: a + b)
 
 

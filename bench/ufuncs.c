@@ -1,4 +1,4 @@
-/* Ufuncs and a reducer of ufuncs.py. Each call makes a new result, as the peers' calls do. */
+/* Ufuncs and a reducer of ufuncs.py. Most calls make a new result, as `a + b` does. */
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -17,12 +17,14 @@ typedef struct workload {
     const char *second; /* "same", "row" or "transposed"; "" for a function of one array */
     double must, goal;
     bool on_host;
+    bool given; /* the result is made once, and written again */
 } workload;
 
 typedef struct application {
     ferry_kernel *kernel;
     ferry_stream *stream;
     ferry_array *operands[2], *result;
+    bool given;
     float value;
 } application;
 
@@ -51,7 +53,8 @@ static void call_ufunc(void *state)
 {
     application *self = state;
     const ferry_value inputs[] = {FERRY_VALUE(self->operands[0]), FERRY_VALUE(self->operands[1])};
-    ferry_clear(&self->result);
+    if (!self->given)
+        ferry_clear(&self->result);
     MUST(ferry_kernel_apply(self->kernel, self->operands[1] ? 2 : 1, inputs, self->stream, 1,
                             &self->result));
 }
@@ -102,6 +105,7 @@ static void bench_one(const workload *work, const char *path)
 {
     application state = {
         .operands = {make_operand(work, 0), *work->second ? make_operand(work, 1) : NULL}};
+    state.given = work->given;
     MUST(ferry_kernel_load(path, work->function, NULL, &state.kernel));
     MUST(ferry_stream_create(NULL, 0, &state.stream));
     bool reduces = strcmp(work->function, "total") == 0, waits = reduces || work->on_host;
@@ -112,9 +116,9 @@ static void bench_one(const workload *work, const char *path)
     check(work, &state);
     peers_race(&result,
                "\"work\": \"%s\", \"function\": \"%s\", \"rows\": %lld, \"columns\": %lld, "
-               "\"second\": \"%s\"",
+               "\"second\": \"%s\", \"given\": %d",
                work->on_host ? "host" : "ufunc", work->function, (long long)work->rows,
-               (long long)work->columns, work->second);
+               (long long)work->columns, work->second, work->given);
     row_compare(&result, work->on_host ? "NumPy" : "peer", work->must, work->goal);
     row_finish(&result);
     ferry_release(state.result);
@@ -138,6 +142,8 @@ void bench_ufuncs(const char *kernels)
          "transposed", .must = 0.95, .goal = 1.8},
         {"ufunc-small", "vectorize: a + b of 1,024", "add", 1, 1024, "same",
          .must = 1.2, .goal = 1.6},
+        {"ufunc-small-given", "vectorize: a + b of 1,024, into a given result", "add", 1, 1024,
+         "same", .goal = 1.2, .given = true},
         {"ufunc-host", "vectorize: a + b of 64 Mi, all in pageable memory", "add", 1, 64 << 20,
          "same", .must = 4, .goal = 7, .on_host = true},
         {"ufunc-norm", "guvectorize: the norm of each row of 4 Mi x 16", "norm", 4 << 20, 16, "",

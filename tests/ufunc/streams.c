@@ -45,6 +45,33 @@ TEST_ALONE_LOOP(a_host_result_is_complete_on_return, 4)
         ck_assert_int_eq(((const int32_t *)ferry_array_data(result))[i], 19 + i);
 }
 
+TEST(a_loop_of_small_results_reuses_its_memory_in_order)
+{
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    FERRY_AUTO ferry_stream *stream = new_stream();
+    FERRY_AUTO ferry_array *array = counting(ON_DEVICE, ferry_int32, 100, FERRY_SHAPE(3));
+    FERRY_AUTO ferry_array *other = NULL;
+    CK_OK(ferry_trim(NULL));
+    CK_OK(FERRY_REPLACE(array, ferry_kernel_apply, subtract, FERRY_VALUES(array, 0), stream, 1));
+    const ferry_memory *seen[2] = {ferry_array_memory(array)};
+    test_gate *gate = test_gate_close(stream);
+    int reused = 0;
+    for (int i = 1; i <= 50; i++) {
+        CK_OK(
+            FERRY_REPLACE(array, ferry_kernel_apply, subtract, FERRY_VALUES(array, 1), stream, 1));
+        reused += seen[i % 2] == ferry_array_memory(array);
+        seen[i % 2] = ferry_array_memory(array);
+    }
+    /* The released block is still in use, so no other stream may have it. */
+    CK_OK(ferry_device_array_like(array, NULL, &other));
+    bool is_apart = ferry_array_memory(other) != seen[0] && ferry_array_memory(other) != seen[1];
+    test_gate_open(gate);
+    CK_OK(ferry_stream_synchronize(stream));
+    ck_assert(is_apart);
+    ck_assert_int_ge(reused, 45);
+    EXPECT_INTEGERS(array, 50, 51, 52);
+}
+
 TEST(a_graph_replays_ufuncs_and_reducers_with_their_temporaries)
 {
     FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "float32, float32");

@@ -5,6 +5,7 @@
 #include "base/pages.h"
 #include "base/workers.h"
 #include "compat/numba/ufunc/application.h"
+#include "driver/memory/allocate.h"
 
 static void end_application(fy_application **variable)
 {
@@ -136,9 +137,15 @@ static ferry_status make_result(const fy_application *self, bool on_device, ferr
                                 const ferry_dtype *dtype, const fy_layout *layout,
                                 ferry_array **out)
 {
-    if (on_device)
-        return fy_array_allocate(&(fy_placement){FERRY_MEMORY_DEVICE, 0, stream, self->context},
-                                 dtype, layout, out);
+    if (on_device) {
+        fy_work work;
+        FERRY_AUTO ferry_memory *memory = NULL;
+        size_t size = (size_t)fy_shape_size(layout->ndim, layout->shape) * dtype->itemsize;
+        FERRY_TRY(fy_work_begin_replayable(&work, self->context, self->stream));
+        FERRY_TRY(fy_memory_allocate_result(&work, size, &memory));
+        return fy_array_new(&(fy_storage){.dtype = dtype, .memory = memory, .stream = stream},
+                            layout, out);
+    }
     FERRY_TRY(
         fy_array_allocate(&(fy_placement){.kind = FERRY_MEMORY_PAGEABLE}, dtype, layout, out));
     /* A chunk has too few pages for the threads to fault in side by side. */

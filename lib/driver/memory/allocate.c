@@ -41,6 +41,12 @@ ferry_status fy_memory_allocate_for(const fy_work *work, size_t size, ferry_memo
     return fy_memory_allocate(work->context, FERRY_MEMORY_DEVICE, 0, size, work, out);
 }
 
+ferry_status fy_memory_allocate_result(const fy_work *work, size_t size, ferry_memory **out)
+{
+    FERRY_TRY(fy_work_refuse_capture(work, "a new result"));
+    return fy_memory_allocate(work->context, FERRY_MEMORY_DEVICE, FY_FOR_RESULT, size, work, out);
+}
+
 ferry_status fy_memory_allocate_pageable(size_t size, ferry_memory **out)
 {
     void *data = size > 0 ? fy_allocate_bulk(size, CACHE_LINE) : NULL;

@@ -10,4 +10,9 @@ FERRY_CHECKED ferry_status fy_memory_allocate(ferry_context *context, ferry_memo
                                               unsigned flags, size_t size, const fy_work *work,
                                               ferry_memory **out);
 
+/* Device memory that the caller is about to write on the work's queue. A loop that makes and
+ * releases small results gets the same blocks again, and puts no markers between its kernels. */
+FERRY_CHECKED ferry_status fy_memory_allocate_result(const fy_work *work, size_t size,
+                                                     ferry_memory **out);
+
 #endif

@@ -12,6 +12,7 @@ enum {
 #define PINNED_LIMIT FY_GIB
 #define UNPOOLED_LIMIT (256 * FY_MIB)
 #define SMALL_CACHE (16 * FY_MIB) /* what a miss leaves in the cache of device memory */
+#define SLIGHT_RESULT FY_MIB      /* its kernel takes less time than a marker does */
 #define RUN_AHEAD (256 * FY_MIB)
 
 static ferry_status issue(ferry_context *context, const fy_block *block, size_t size,
@@ -166,6 +167,7 @@ typedef struct request {
     fy_backlog *backlog;
     fy_fit fit;
     const fy_work *work; /* in whose order the memory may come, or NULL */
+    bool slight;         /* a small result of that work */
 } request;
 
 static bool take_free(request *self, ferry_memory **out)
@@ -204,7 +206,9 @@ static ferry_status reuse_in_order(const request *self, fy_block *block, ferry_m
         FERRY_TRY(issue(self->context, block, memory->size, self->work->queue));
         FERRY_TRY(fy_work_queued(self->work, &resource, 1));
     }
-    note_allocation(resource, self->work);
+    /* Whatever uses a result follows the work that writes it, and so the block's earlier uses. */
+    if (!self->slight)
+        note_allocation(resource, self->work);
     *out = ferry_retain(memory);
     return FERRY_OK;
 }
@@ -364,7 +368,11 @@ ferry_status fy_pool_allocate(ferry_context *context, ferry_memory_kind kind, un
                     .shelf = fy_shelf_of(context, kind),
                     .backlog =
                         &context->backlogs[on_device ? FY_DEVICE_BACKLOG : FY_PINNED_BACKLOG],
-                    .fit = {.size = size, .flags = flags},
-                    .work = work};
-    return take_free(&self, out) ? FERRY_OK : allocate_after_miss(&self, out);
+                    .fit = {.size = size, .flags = flags & ~FY_FOR_RESULT},
+                    .work = work,
+                    .slight = flags & FY_FOR_RESULT && size <= SLIGHT_RESULT};
+    if (!take_free(&self, out))
+        FERRY_TRY(allocate_after_miss(&self, out));
+    (*out)->block->resource.slight = self.slight;
+    return FERRY_OK;
 }

@@ -10,6 +10,11 @@
 
 #include "driver/memory/shelf.h"
 
+/* A flag for device memory that the work is about to write: see fy_memory_allocate_result(). */
+enum {
+    FY_FOR_RESULT = 1 << 30
+};
+
 FERRY_CHECKED ferry_status fy_pool_attach(ferry_context *context);
 
 /* Device, pinned or mapped memory of a size that is not 0. With `work` it is in that queue's order.

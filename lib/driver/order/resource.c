@@ -139,7 +139,7 @@ void fy_resource_renew(fy_resource *self)
     if (self->declared)
         FY_EACH_USE (use, self)
             use->declared = false;
-    self->declared = false;
+    self->declared = self->slight = false;
     atomic_store_explicit(&self->exposed, false, memory_order_relaxed);
     if (self->allocated_on)
         ferry_clear(&self->allocated_on);

@@ -43,6 +43,7 @@ struct fy_resource {
     atomic_bool dead;    /* unpinned */
     atomic_bool exposed; /* other code has its address, or has captured work that uses it */
     bool declared;       /* other code has said on which streams; under the ledger's lock */
+    bool slight;         /* having it back promptly is not worth a call of the driver */
 
     /* Memory that was allocated in stream order is usable once this ticket has passed. */
     fy_timeline *allocated_on; /* held */

@@ -147,7 +147,8 @@ bool fy_resource_is_unused(fy_resource *self, ferry_context *context)
         return unused;
     FY_EACH_USE (use, self) {
         if (!fy_use_is_over(use))
-            fy_timeline_watch(use->timeline, use->ticket);
+            (self->slight ? fy_timeline_watch_later : fy_timeline_watch)(use->timeline,
+                                                                         use->ticket);
         unused = unused && fy_use_is_over(use);
     }
     return unused;

@@ -231,6 +231,13 @@ void fy_timeline_watch(fy_timeline *self, uint64_t ticket)
     pthread_mutex_unlock(&self->lock);
 }
 
+void fy_timeline_watch_later(fy_timeline *self, uint64_t ticket)
+{
+    pthread_mutex_lock(&self->lock);
+    self->watched = FY_MAX(self->watched, ticket);
+    pthread_mutex_unlock(&self->lock);
+}
+
 void fy_timeline_poll(fy_timeline *self)
 {
     FY_QUIETLY();

@@ -108,6 +108,9 @@ bool fy_timeline_take_late_ticket(fy_timeline *self, uint64_t *ticket);
 /* Arranges to learn when the ticket passes, unless the queue turns out to be idle. */
 void fy_timeline_watch(fy_timeline *self, uint64_t ticket);
 
+/* Leaves that to the next poll, whose checkpoint may come after more work. It calls no driver. */
+void fy_timeline_watch_later(fy_timeline *self, uint64_t ticket);
+
 /* Learns, without waiting, which watched tickets have passed. */
 void fy_timeline_poll(fy_timeline *self);
 
