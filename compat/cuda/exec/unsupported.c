@@ -22,17 +22,16 @@ static struct {
     atomic_flag said;
 } spares[256];
 
+/* clang-format off */
 #define SIXTEEN(X, high)                                                                    \
-    X(high##0)                                                                              \
-    X(high##1)                                                                              \
-    X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7) X(high##8) X(high##9) \
-        X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
-#define EACH_SPARE(X)                                                                   \
-    SIXTEEN(X, 0x0)                                                                     \
-    SIXTEEN(X, 0x1)                                                                     \
-    SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) SIXTEEN(X, 0x6)     \
-        SIXTEEN(X, 0x7) SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
-            SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7) \
+    X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
+#define EACH_SPARE(X)                                               \
+    SIXTEEN(X, 0x0) SIXTEEN(X, 0x1) SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) \
+    SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) \
+    SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
+    SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+/* clang-format on */
 #define DEFINE_SPARE(i)                                      \
     static int refuse_##i(void)                              \
     {                                                        \
