@@ -118,8 +118,8 @@ static void check_same_bits(const trial *compiled, const trial *interpreted)
         die("%s: the two ways give different results", compiled->work->name);
 }
 
-/* PoCL rounds in its own way, which at the edge of a sphere or of the Mandelbrot set changes all.
- */
+/* PoCL rounds in its own way, which at the edge of a sphere or of the Mandelbrot
+ * set changes all. */
 static void check_against_pocl(const trial *ours, const pocl_launch *theirs, ferry_array *scratch)
 {
     const size_t size = ferry_array_nbytes(scratch);

@@ -50,8 +50,8 @@ static cast_workload sized(cast_workload work, size_t bytes)
     return work;
 }
 
-/* Bytes from 0x40 to 0x43 make ordinary numbers of every type, where random ones would make NaNs.
- */
+/* Bytes from 0x40 to 0x43 make ordinary numbers of every type,
+ * where random ones would make NaNs. */
 static ferry_memory *ordinary_numbers(void)
 {
     ferry_memory *memory = pageable_memory(LARGEST, false);
@@ -61,8 +61,8 @@ static ferry_memory *ordinary_numbers(void)
     return memory;
 }
 
-/* A shared host's speed can halve for a while, so each contender keeps its best of several turns.
- */
+/* A shared host's speed can halve for a while, so each contender keeps its best of
+ * several turns. */
 static void keep_best(row *best, const row *turn)
 {
     for (int i = 0; i < turn->entry_count; i++)

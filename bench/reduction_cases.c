@@ -49,8 +49,8 @@ static void swap(int64_t *list, int a, int b)
     list[b] = first;
 }
 
-/* Half of the views are sliced on one axis, as 1:, ::2 or ::-1, and half have their axes shuffled.
- */
+/* Half of the views are sliced on one axis, as 1:, ::2 or ::-1,
+ * and half have their axes shuffled. */
 static void choose_view(uint64_t *seed, reduction *self)
 {
     int axis = below(seed, self->ndim), slice = self->shape[axis] > 3 ? below(seed, 6) : 3;

@@ -1,5 +1,5 @@
-/* `ferry run`: one launch, or one call of a ufunc, from the shell, with .npy files for arguments.
- */
+/* `ferry run`: one launch, or one call of a ufunc, from the shell,
+ * with .npy files for arguments. */
 #include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>

@@ -18,8 +18,8 @@ CUresult function_find(CUfunction handle, CUcontext context, CUfunction *out)
     return function_prepare(function);
 }
 
-/* A kernel's settings are for a device, which programs use through its current or primary context.
- */
+/* A kernel's settings are for a device, which programs use through its current or
+ * primary context. */
 static CUresult function_on(CUkernel kernel, CUdevice device, CUfunction *out)
 {
     CUcontext context = current_context();

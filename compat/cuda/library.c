@@ -1,5 +1,5 @@
-/* Libraries and their kernels, which belong to no context. Each context gets a module of its own.
- */
+/* Libraries and their kernels, which belong to no context.
+ * Each context gets a module of its own. */
 #include "base/alloc.h"
 #include "compat/cuda/module.h"
 

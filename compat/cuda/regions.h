@@ -44,8 +44,8 @@ static inline bool is_host_visible(const region *self)
     return self->kind >= MANAGED;
 }
 
-/* Completes a region whose kind, device and size are set, maps `bytes` if need be, and enters it.
- */
+/* Completes a region whose kind, device and size are set, maps `bytes` if need be,
+ * and enters it. */
 CUresult region_open(region *self, bool two_addresses);
 
 /* Takes the region that starts at `address` out of the table. Queued work on it will fault. */

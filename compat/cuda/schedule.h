@@ -78,8 +78,8 @@ CUresult wait_if_observed(CUstream stream);
 void drain(CUcontext context);
 void drain_blocking(CUcontext context);
 
-/* Holds back a program that launches faster than kernels run, as a real driver's full queue does.
- */
+/* Holds back a program that launches faster than kernels run,
+ * as a real driver's full queue does. */
 void wait_for_room(CUcontext context);
 
 /* Waits until no copy or kernel is in the middle of running. */

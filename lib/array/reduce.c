@@ -125,8 +125,8 @@ DEFINE_REDUCTION(ferry_array_count_nonzero, FERRY_REDUCE_COUNT_NONZERO)
 DEFINE_REDUCTION(ferry_array_argmin, FERRY_REDUCE_ARGMIN)
 DEFINE_REDUCTION(ferry_array_argmax, FERRY_REDUCE_ARGMAX)
 
-/* A device writes the value straight into pinned memory, which saves a download after the kernel.
- */
+/* A device writes the value straight into pinned memory,
+ * which saves a download after the kernel. */
 static ferry_status compute_value(const request *call, fy_item *value)
 {
     if (fy_axes_are_empty(fy_array_axes(call->source))) {

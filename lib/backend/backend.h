@@ -173,8 +173,8 @@ typedef struct fy_backend {
     ferry_status (*marker_query)(fy_marker *marker, fy_asker asker, bool *done);
     ferry_status (*marker_elapsed)(fy_marker *start, fy_marker *end, float *milliseconds);
 
-    /* Dense work. Operands never overlap, and a host range is wholly pageable or in one pinned one.
-     */
+    /* Dense work. Operands never overlap, and a host range is wholly pageable or in
+     * one pinned one. */
     ferry_status (*upload)(fy_queue *queue, fy_address dst, const void *src, size_t size);
     ferry_status (*download)(fy_queue *queue, void *dst, fy_address src, size_t size);
     ferry_status (*copy)(fy_queue *queue, fy_address dst, fy_address src, size_t size);

@@ -66,8 +66,8 @@ struct fy_module_operations {
     ferry_status (*set_cache)(const fy_kernel *kernel, ferry_cache_preference preference);
     ferry_status (*set_carveout)(const fy_kernel *kernel, int percent);
 
-    /* The blocks that one multiprocessor holds at once. The kernel allows `threads` and `shared`.
-     */
+    /* The blocks that one multiprocessor holds at once.
+     * The kernel allows `threads` and `shared`. */
     ferry_status (*occupancy)(const fy_kernel *kernel, int threads, size_t shared, int *out);
     ferry_status (*launch)(fy_queue *queue, const fy_kernel *kernel, const fy_launch *launch);
 

@@ -15,8 +15,8 @@ void fy_set_error(const char *format, ...) __attribute__((format(printf, 1, 2), 
 /* The message without the call's name, for wrapping: FY_FAIL(s, "argument 2: %s", fy_cause()). */
 const char *fy_cause(void);
 
-/* `return FY_FAIL(FERRY_VALUE_ERROR, "size %zu ...", size);` A macro, so analysers see the status.
- */
+/* `return FY_FAIL(FERRY_VALUE_ERROR, "size %zu ...", size);` A macro,
+ * so analysers see the status. */
 #define FY_FAIL(status, ...) (fy_set_error(__VA_ARGS__), (status))
 
 /* Refuses a NULL pointer argument. */

@@ -1,5 +1,5 @@
-/* The system's calls on files, made so that a signal does not stop them, and reading whole files.
- */
+/* The system's calls on files, made so that a signal does not stop them,
+ * and reading whole files. */
 #ifndef FY_FILE_H
 #define FY_FILE_H
 

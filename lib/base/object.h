@@ -21,8 +21,8 @@ typedef struct fy_object {
 
 #define FY_OBJECT_MAGIC 0x79727266U
 
-/* Replaces it at the last release. A block stays allocated in its pool, and must not pass for live.
- */
+/* Replaces it at the last release. A block stays allocated in its pool,
+ * and must not pass for live. */
 #define FY_RELEASED_MAGIC 0x656e6f67U
 
 /* Initialises the header of a static object. */

@@ -135,8 +135,8 @@ static const fy_ptx_row *const tables[] = {
 #define VIDEO_PAIRS \
     "vadd2|vadd4|vsub2|vsub4|vavrg2|vavrg4|vabsdiff2|vabsdiff4|vmin2|vmin4|vmax2|vmax4"
 
-/* Real instructions that no row has: those of these names, if any, whose mnemonics hold the mark.
- */
+/* Real instructions that no row has: those of these names, if any,
+ * whose mnemonics hold the mark. */
 static const struct {
     const char *kind;
     const char *names;

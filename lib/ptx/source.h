@@ -1,5 +1,5 @@
-/* Code in the words of its source: plain names, files and lines. These are for messages, and slow.
- */
+/* Code in the words of its source: plain names, files and lines. These are for messages,
+ * and slow. */
 #ifndef FY_PTX_SOURCE_H
 #define FY_PTX_SOURCE_H
 

@@ -122,8 +122,8 @@ static unsigned char *read_source(const trial *self, const buffer *from)
     return values;
 }
 
-/* Copies directly or by way of a new array, or fills. `values` becomes what the target should hold.
- */
+/* Copies directly or by way of a new array, or fills.
+ * `values` becomes what the target should hold. */
 static void write_target(trial *self, unsigned char *values)
 {
     ferry_array *source = self->source.array, *target = self->target.array;

@@ -1,5 +1,5 @@
-/* One launch with a rarer form of argument: `forms FILE FORM NUMBER`. The number is a part of it.
- */
+/* One launch with a rarer form of argument: `forms FILE FORM NUMBER`.
+ * The number is a part of it. */
 #include <ferry.h>
 #include <stdlib.h>
 #include <string.h>

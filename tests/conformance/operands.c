@@ -162,8 +162,8 @@ static uint64_t integer_edge(int bits, unsigned index)
     if (index < PRINCIPAL_EDGES)
         return principal[index];
 
-    /* Around the limits of each integer type, and where each floating-point one stops being exact.
-     */
+    /* Around the limits of each integer type, and where each floating-point one
+     * stops being exact. */
     static const uint8_t powers[] = {4,  7,  8,  9,  11, 12, 15, 16, 17,
                                      24, 25, 31, 32, 33, 53, 54, 62};
     static const int8_t steps[] = {-1, 0, 1, 3};

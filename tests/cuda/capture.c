@@ -109,8 +109,8 @@ static void *use_all_of_ferry(void *captured)
     return NULL;
 }
 
-/* From another thread and from the capturing one; beside a non-blocking stream and a blocking one.
- */
+/* From another thread and from the capturing one;
+ * beside a non-blocking stream and a blocking one. */
 TEST_ALONE_LOOP(work_on_ferry_s_own_streams_leaves_a_capture_valid, 4)
 {
     CUstream captured = start_neighbour(_i < 2 ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);

@@ -1,5 +1,5 @@
-/* The stand-in refuses what a real driver may. If it did not, the suite's passing would mean less.
- */
+/* The stand-in refuses what a real driver may. If it did not,
+ * the suite's passing would mean less. */
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

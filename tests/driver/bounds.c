@@ -38,8 +38,8 @@ static size_t size_in_trace(int trace, int step, uint64_t *random)
     return (size_t)(1024 * pow(65536, share));
 }
 
-/* One size with jitter, a growing one and sixteen of any; each on an idle stream and on a held one.
- */
+/* One size with jitter, a growing one and sixteen of any;
+ * each on an idle stream and on a held one. */
 TEST_ALONE_LOOP(temporaries_in_stream_order_take_little_more_than_is_live, 6)
 {
     unsetenv("FERRY_CHECK");

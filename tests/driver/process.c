@@ -1,5 +1,5 @@
-/* ferry's threads end, and the program's may be cancelled. Faults go to the waits that cover them.
- */
+/* ferry's threads end, and the program's may be cancelled.
+ * Faults go to the waits that cover them. */
 #include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -123,8 +123,8 @@ TEST_ALONE(on_the_cpu_each_stream_reports_its_own_fault_once)
     CK_OK(ferry_synchronize());
 }
 
-/* The default stream, a stream that followed it, an event, and the device after the stream's end.
- */
+/* The default stream, a stream that followed it, an event,
+ * and the device after the stream's end. */
 TEST_ALONE_LOOP(on_the_cpu_any_wait_that_covers_a_fault_reports_it, 4)
 {
     use_cpu_with("FERRY_CHECK", "0");

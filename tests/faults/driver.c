@@ -232,8 +232,8 @@ enum {
     STAGED_SIZE = 2 << 20
 };
 
-/* After a failure the host's pages are taken away, so a transfer that goes on using them crashes.
- */
+/* After a failure the host's pages are taken away,
+ * so a transfer that goes on using them crashes. */
 static ferry_status guarded(ferry_status status, void *host)
 {
     if (status != FERRY_OK) {

@@ -53,8 +53,8 @@ static int make_file(const char *input, size_t size, char path[static 32])
     return file;
 }
 
-/* `loaded` is dense in the order of `array`'s axes. Bytes are compared, since NaN equals nothing.
- */
+/* `loaded` is dense in the order of `array`'s axes. Bytes are compared,
+ * since NaN equals nothing. */
 static bool has_same_bytes(const ferry_array *array, const ferry_array *loaded)
 {
     FERRY_AUTO ferry_array *host = NULL;

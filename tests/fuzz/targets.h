@@ -1,5 +1,5 @@
-/* Each parser, behind a function that takes any bytes and aborts if the library breaks a promise.
- */
+/* Each parser, behind a function that takes any bytes and aborts if the library
+ * breaks a promise. */
 #ifndef FUZZ_TARGETS_H
 #define FUZZ_TARGETS_H
 

@@ -134,8 +134,8 @@ TEST(lanes_stay_together_through_a_loop_that_gives_way_many_times)
     CK_WORDS(bench, 64, UINT32_MAX);
 }
 
-/* In block 0 the addresses are dense. In the others only those of the first and last lanes say so.
- */
+/* In block 0 the addresses are dense. In the others only those of the first and
+ * last lanes say so. */
 TEST(addresses_that_only_look_dense_are_not_taken_for_it)
 {
     rig_need_compiler();

@@ -11,8 +11,8 @@ enum {
     MAX_VISIBLE = 1000
 };
 
-/* The letters that start the names of registers of 32 and 64 bits, singles, doubles and predicates.
- */
+/* The letters that start the names of registers of 32 and 64 bits, singles,
+ * doubles and predicates. */
 static const char kinds[] = "rdfgp";
 
 typedef struct scope {
@@ -78,8 +78,8 @@ static void expand(generator *self, const char *pattern)
 #define EDGY "(0x7FFFFFF0,0x80000005,0xFFFFFFEB,0x10000000,1,-9,40)"
 #define TEST_OF "(eq,ne,lt,le,gt,ge)"
 #define GUARD "(,,,,,@%odd ,@!%low )"
-/* Addresses with room for any access, in the first half of the rig's memory and in shared memory.
- */
+/* Addresses with room for any access, in the first half of the rig's memory and in
+ * shared memory. */
 #define GLOBAL "and.b32 >r, <r, (255,127,252,63); mad.wide.u32 >d, ^r, (16,16,8,24), %out;"
 #define WORD "and.b64 >d, <d, (1023,511); shl.b64 >d, ^d, 2; add.s64 >d, ^d, %out;"
 #define SHARED "and.b32 >r, <r, (255,127,15); mad.lo.u32 >r, ^r, (4,4,8), %tile;"

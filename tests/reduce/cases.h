@@ -1,5 +1,5 @@
-/* Random reductions whose arithmetic is exact, so that any order of it gives a naive loop's bits.
- */
+/* Random reductions whose arithmetic is exact, so that any order of it gives a
+ * naive loop's bits. */
 #ifndef TESTS_REDUCE_CASES_H
 #define TESTS_REDUCE_CASES_H
 

@@ -1,5 +1,5 @@
-/* Results at the edges: empty arrays, NaNs, ties, wrapping, and sums that a plain loop gets wrong.
- */
+/* Results at the edges: empty arrays, NaNs, ties, wrapping,
+ * and sums that a plain loop gets wrong. */
 #include <math.h>
 
 #include "layout/dtype/dtype.h"

@@ -22,8 +22,8 @@ static void draw_limits(uint64_t *seed)
                                         .most_positions = below(seed, 4) ? INT32_MAX : 300};
 }
 
-/* Anywhere, perhaps of a dtype that must be cast, and with its axes rotated, turned or of length 1.
- */
+/* Anywhere, perhaps of a dtype that must be cast, and with its axes rotated,
+ * turned or of length 1. */
 static ferry_array *draw_view(uint64_t *seed, int ndim, const int64_t *shape, bool may_broadcast)
 {
     int64_t stored[FERRY_MAX_NDIM];

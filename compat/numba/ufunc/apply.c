@@ -162,8 +162,8 @@ static ferry_status make_element(const fy_application *self, ferry_memory_kind k
                              out);
 }
 
-/* Gives an input memory of its own, if it needs any: a number for an array, or one to be clobbered.
- */
+/* Gives an input memory of its own, if it needs any: a number for an array,
+ * or one to be clobbered. */
 static ferry_status secure_input(fy_application *self, int input)
 {
     ferry_array **array = &self->operands[input].array;

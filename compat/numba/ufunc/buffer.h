@@ -16,8 +16,8 @@ typedef struct fy_buffer {
 /* Makes the buffer stand for the operand's part of the piece, and the piece use the buffer. */
 void fy_buffer_select(fy_buffer *self, const fy_application *call, int operand, fy_piece *piece);
 
-/* Gives it room for the part that is selected. It is staged if that is asked for, and would help.
- */
+/* Gives it room for the part that is selected. It is staged if that is asked for,
+ * and would help. */
 FERRY_CHECKED ferry_status fy_buffer_allocate(fy_buffer *self, const fy_application *call,
                                               ferry_stream *stream, bool staged);
 

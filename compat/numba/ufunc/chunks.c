@@ -11,8 +11,8 @@
 
 enum {
     LANES = 3,
-    /* A core has one thread, so chunks of large cores grow toward this many, by a limited factor.
-     */
+    /* A core has one thread, so chunks of large cores grow toward this many,
+     * by a limited factor. */
     WANTED_CORES = 1 << 14,
     MOST_GROWTH = 10,
     DEVICE_SHARE = 16, /* a lane takes no more than this part of a small device */
@@ -78,8 +78,8 @@ static double bytes_per_index(const fy_application *self, int axis)
     return total;
 }
 
-/* From the innermost axis outward, each is taken whole for as long as the buffers stay in bounds.
- */
+/* From the innermost axis outward, each is taken whole for as long as the buffers
+ * stay in bounds. */
 static division divide(const fy_application *self, int shrinking)
 {
     const fy_joint_plan *plan = &self->whole.plan;
@@ -267,8 +267,8 @@ ferry_status fy_ufunc_run_pieces(fy_application *self, fy_piece_runner *run, voi
     if (!buffered)
         return run(self, &self->whole, state);
 
-    /* A reducer's chunks decide the order of its operations, so they never depend on what is free.
-     */
+    /* A reducer's chunks decide the order of its operations,
+     * so they never depend on what is free. */
     for (int shrinking = 1;; shrinking *= SHRINKING) {
         bool opened = false;
         ferry_status status =

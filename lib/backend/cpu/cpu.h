@@ -1,5 +1,5 @@
-/* The CPU back end: what its parts share. Device memory is host memory, and an address a pointer.
- */
+/* The CPU back end: what its parts share. Device memory is host memory,
+ * and an address a pointer. */
 #ifndef FY_CPU_H
 #define FY_CPU_H
 

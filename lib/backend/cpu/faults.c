@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Stands in for a fault that there is no memory to describe. Its own reference is never given up.
- */
+/* Stands in for a fault that there is no memory to describe.
+ * Its own reference is never given up. */
 static fy_cpu_fault spares[FY_MAX_DEVICES];
 
 fy_cpu_fault *fy_cpu_fault_add(fy_cpu_context *native, const void *origin, ferry_status status)

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/thread.h"
 
-/* The contexts of open contexts, by device, so that the usual current context is known at a glance.
- */
+/* The contexts of open contexts, by device, so that the usual current context is
+ * known at a glance. */
 static _Atomic(CUcontext) primaries[FY_MAX_DEVICES];
 
 /* By number, since not every toolkit names them all. */

@@ -54,8 +54,8 @@ static inline const fy_cuda_queue *fy_cuda_queue_of(const fy_queue *queue)
 void fy_cuda_guard(void);
 void fy_cuda_unguard(void);
 
-/* Guards, and pushes the context, unless it is dead. False has set the message of a CudaAPIError.
- */
+/* Guards, and pushes the context, unless it is dead.
+ * False has set the message of a CudaAPIError. */
 bool fy_cuda_enter(fy_cuda_context *self);
 
 /* Undoes that, and passes `result` on to fy_cuda_report(). */
@@ -76,8 +76,8 @@ ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult re
 #define FY_CUDA_ASK(native, result, name, ...) \
     FY_CUDA_IN(native, name, *(result) = fy_cuda.name(__VA_ARGS__))
 
-/* A call that gives something back. It is tried in a dead context too, and nobody hears of failure.
- */
+/* A call that gives something back. It is tried in a dead context too,
+ * and nobody hears of failure. */
 #define FY_CUDA_UNDO(native, name, ...)                                  \
     do {                                                                 \
         fy_cuda_guard();                                                 \

@@ -1,5 +1,5 @@
-/* Dense copies and fills. Only the Async calls are used: the others promise less than they seem to.
- */
+/* Dense copies and fills. Only the Async calls are used:
+ * the others promise less than they seem to. */
 #include "backend/cuda/graph.h"
 #include "backend/cuda/operations.h"
 

@@ -5,8 +5,8 @@
  */
 #include "backend/cuda/operations.h"
 
-/* Small blocks stay long in ferry's cache. Among the large ones they would split the free ranges.
- */
+/* Small blocks stay long in ferry's cache. Among the large ones they would split
+ * the free ranges. */
 static CUmemoryPool pool_for(const fy_cuda_context *self, size_t size)
 {
     return self->pools[size >= FY_LARGE_BLOCK];

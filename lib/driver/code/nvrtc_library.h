@@ -1,5 +1,5 @@
-/* NVRTC, opened at run time. Its few functions are declared here, so no toolkit is needed to build.
- */
+/* NVRTC, opened at run time. Its few functions are declared here,
+ * so no toolkit is needed to build. */
 #ifndef FY_NVRTC_LIBRARY_H
 #define FY_NVRTC_LIBRARY_H
 

@@ -1,5 +1,5 @@
-/* Opening and closing contexts. A device has at most one, which is listed while anything holds it.
- */
+/* Opening and closing contexts. A device has at most one,
+ * which is listed while anything holds it. */
 #ifndef FY_OPEN_H
 #define FY_OPEN_H
 

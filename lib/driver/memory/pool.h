@@ -17,8 +17,8 @@ enum {
 
 FERRY_CHECKED ferry_status fy_pool_attach(ferry_context *context);
 
-/* Device, pinned or mapped memory of a size that is not 0. With `work` it is in that queue's order.
- */
+/* Device, pinned or mapped memory of a size that is not 0.
+ * With `work` it is in that queue's order. */
 FERRY_CHECKED ferry_status fy_pool_allocate(ferry_context *context, ferry_memory_kind kind,
                                             unsigned flags, size_t size, const fy_work *work,
                                             ferry_memory **out);

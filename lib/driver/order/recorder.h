@@ -1,5 +1,5 @@
-/* What the floors call in place of queueing, on a stream that is recording. driver/graph/ fills it.
- */
+/* What the floors call in place of queueing, on a stream that is recording.
+ * driver/graph/ fills it. */
 #ifndef FY_RECORDER_H
 #define FY_RECORDER_H
 

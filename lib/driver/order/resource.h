@@ -25,8 +25,8 @@ typedef struct fy_use_table {
 } fy_use_table;
 
 typedef struct fy_resource_class {
-    /* Frees the resource, on a calling thread with no lock held. `context` is valid but not held.
-     */
+    /* Frees the resource, on a calling thread with no lock held.
+     * `context` is valid but not held. */
     void (*dispose)(fy_resource *self, ferry_context *context);
     /* Disposal waits for the device, so it is put off until that is idle. */
     bool stalls;

@@ -41,8 +41,8 @@ fy_obstacle fy_retired_find_obstacle(const fy_backlog *backlog, uint64_t stamp);
 /* The same for the resources that another device uses. */
 fy_obstacle fy_retired_find_distant_obstacle(ferry_context *context, uint64_t stamp);
 
-/* Takes back a recently retired resource that `fits`, and is in use on `timeline` alone. Or NULL.
- */
+/* Takes back a recently retired resource that `fits`,
+ * and is in use on `timeline` alone. Or NULL. */
 fy_resource *fy_retired_take_back(fy_timeline *timeline,
                                   bool (*fits)(const fy_resource *resource, const void *wanted),
                                   const void *wanted);

@@ -14,8 +14,8 @@ static size_t period_of(const char *item, size_t size)
     return size;
 }
 
-/* An item too long for a kernel's arguments is broadcast from pinned memory, which the work keeps.
- */
+/* An item too long for a kernel's arguments is broadcast from pinned memory,
+ * which the work keeps. */
 static ferry_status broadcast_item(const fy_location *dst, const fy_plan *plan, const void *item,
                                    size_t size, const fy_work *work, bool wait)
 {

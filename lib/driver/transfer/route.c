@@ -34,8 +34,8 @@ static bool suits_host(const fy_move *move)
            move->src.kind != FERRY_MEMORY_MANAGED && !fy_location_is_write_combined(&move->src);
 }
 
-/* Whether it pays the host to pack pinned memory, because a kernel would pick at it over the bus.
- */
+/* Whether it pays the host to pack pinned memory,
+ * because a kernel would pick at it over the bus. */
 static bool is_better_packed(const fy_move *move, bool near_is_src)
 {
     const fy_location *near = near_is_src ? &move->src : &move->dst;

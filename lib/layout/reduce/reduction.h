@@ -35,8 +35,8 @@ typedef struct fy_reduce_axes {
     fy_reduce_axis axes[FERRY_MAX_NDIM];
 } fy_reduce_axes;
 
-/* Plain data. Nothing is promised about the source's alignment; the results are dense and aligned.
- */
+/* Plain data. Nothing is promised about the source's alignment;
+ * the results are dense and aligned. */
 typedef struct fy_reduction {
     fy_recipe recipe;
     int64_t offset; /* of the lowest element, in bytes from the first */

@@ -1,5 +1,5 @@
-/* From the partial result of all elements to the bits of the result. Both C and CUDA include this.
- */
+/* From the partial result of all elements to the bits of the result.
+ * Both C and CUDA include this. */
 #ifndef FY_REDUCE_RESULT_H
 #define FY_REDUCE_RESULT_H
 

@@ -1,7 +1,7 @@
 /* Makes the loops of each form from those of wide.h and narrow.h. */
 
-/* GCC would copy a strip in halves of vectors, which the loads that follow then have to wait for.
- */
+/* GCC would copy a strip in halves of vectors, which the loads that follow then
+ * have to wait for. */
 #ifndef __clang__
 #pragma GCC optimize("no-tree-loop-distribute-patterns")
 #endif

@@ -12,16 +12,16 @@ typedef struct fy_axes {
     const int64_t *shape, *strides;
 } fy_axes;
 
-/* Room for any shape and strides, and the distance in bytes from the first element of the source.
- */
+/* Room for any shape and strides, and the distance in bytes from the first element
+ * of the source. */
 typedef struct fy_layout {
     int ndim;
     int64_t offset;
     int64_t shape[FERRY_MAX_NDIM], strides[FERRY_MAX_NDIM];
 } fy_layout;
 
-/* The bytes that the elements reach, from the first one: low <= 0 <= high. Both 0 if it is empty.
- */
+/* The bytes that the elements reach, from the first one: low <= 0 <= high.
+ * Both 0 if it is empty. */
 typedef struct fy_reach {
     int64_t low, high;
 } fy_reach;

@@ -71,8 +71,8 @@ void fy_ptx_load_values(const fy_ptx_checked *self)
     }
 }
 
-/* A copy from one part of global memory to another is no use of a value, and nor is one of padding.
- */
+/* A copy from one part of global memory to another is no use of a value,
+ * and nor is one of padding. */
 static bool may_leave_kernel(const fy_ptx_origin *origin)
 {
     return !origin->computed && (origin->may_be_padding || origin->space == FY_PTX_GLOBAL);

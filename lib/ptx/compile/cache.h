@@ -10,8 +10,8 @@ enum {
     FY_PTX_CACHE_BYTES = 128 << 20
 };
 
-/* FNV-1a of 128 bits. It guards against accidents; the folder's permissions keep other users out.
- */
+/* FNV-1a of 128 bits. It guards against accidents;
+ * the folder's permissions keep other users out. */
 __extension__ typedef unsigned __int128 fy_ptx_hash;
 
 #define FY_PTX_EMPTY_HASH ((fy_ptx_hash)0x6C62272E07BB0142 << 64 | 0x62B821756295C58D)

@@ -120,8 +120,8 @@ static void ret(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_operand
     fy_ptx_leave_frames(warp, frame, caller, mask);
 }
 
-/* The lanes of a frame have one top of the stack, so each gets as much as the greediest asks for.
- */
+/* The lanes of a frame have one top of the stack,
+ * so each gets as much as the greediest asks for. */
 static void allocate_on_stack(fy_ptx_warp *warp, const fy_ptx_form *form,
                               const fy_ptx_operand *operands, uint32_t mask)
 {
@@ -145,8 +145,8 @@ static void save_stack(fy_ptx_warp *warp, const fy_ptx_form *form, const fy_ptx_
     fy_ptx_broadcast(fy_ptx_written(warp, operands), warp->frame->local_end, mask);
 }
 
-/* While other lanes of the frame are elsewhere, the space stays theirs until the function returns.
- */
+/* While other lanes of the frame are elsewhere,
+ * the space stays theirs until the function returns. */
 static void restore_stack(fy_ptx_warp *warp, const fy_ptx_form *form,
                           const fy_ptx_operand *operands, uint32_t mask)
 {

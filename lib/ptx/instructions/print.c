@@ -1,5 +1,5 @@
-/* The kernel's format never reaches the C library: each conversion is parsed, bounded and rebuilt.
- */
+/* The kernel's format never reaches the C library: each conversion is parsed,
+ * bounded and rebuilt. */
 #include "ptx/instructions/print.h"
 
 #include <stdarg.h>

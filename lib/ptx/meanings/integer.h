@@ -129,8 +129,8 @@ static inline bool carries(uint64_t x, uint64_t y, uint64_t carry, const fy_ptx_
     FY_PTX_MEANING(name, (x) + (y) + (carry)) \
     FY_PTX_MEANING(name##_second, carries(x, y, carry, type))
 
-/* Subtraction adds the complement, as the hardware does: the flag is set when nothing is borrowed.
- */
+/* Subtraction adds the complement, as the hardware does:
+ * the flag is set when nothing is borrowed. */
 CARRYING(add_cc, a, b, 0)
 CARRYING(addc, a, b, (c & 1))
 CARRYING(sub_cc, a, ~b, 1)

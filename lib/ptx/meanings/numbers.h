@@ -70,8 +70,8 @@ static inline uint64_t fy_ptx_rank(uint64_t value, const fy_ptx_type *type)
     return (value & type->mask) ^ type->sign;
 }
 
-/* 32 bits have a case of their own, here and elsewhere, so that compiled kernels use narrow lanes.
- */
+/* 32 bits have a case of their own, here and elsewhere,
+ * so that compiled kernels use narrow lanes. */
 static inline bool fy_ptx_is_below(uint64_t a, uint64_t b, const fy_ptx_type *type)
 {
     if (type->bits == 32)

@@ -163,8 +163,8 @@ static ferry_status parse_body(fy_ptx_parser *parser)
     return add_instruction(parser, (fy_ptx_instruction){0}, ret);
 }
 
-/* The name belongs to the module's scope, but follows the results, which belong to the function's.
- */
+/* The name belongs to the module's scope, but follows the results,
+ * which belong to the function's. */
 static ferry_status declare_name(fy_ptx_parser *parser, fy_ptx_linkage linkage, uint32_t *symbol)
 {
     fy_ptx_lexer start = parser->lexer;

@@ -129,8 +129,8 @@ ferry_status fy_ptx_rank_code(fy_ptx_function *function)
         edges += jumps;
         function->code.items[i].rank = i;
     }
-    /* Many jumps through one long table would take quadratic time; the text's order is correct too.
-     */
+    /* Many jumps through one long table would take quadratic time;
+     * the text's order is correct too. */
     if (!edges || edges > 4 * function->operands.count)
         return FERRY_OK;
 

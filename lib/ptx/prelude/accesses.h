@@ -25,8 +25,8 @@ static inline unsigned char *host_address(const fy_ptx_view *view, uint64_t addr
     return view->bytes + (address - view->base);
 }
 
-/* The next warps are likely to go on where this one ends. The processor cannot look that far ahead.
- */
+/* The next warps are likely to go on where this one ends.
+ * The processor cannot look that far ahead. */
 static inline void fetch_ahead(const void *cells, size_t length)
 {
 #pragma GCC unroll 4

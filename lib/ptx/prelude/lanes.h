@@ -213,8 +213,8 @@ APART uint64_t sort_ramp(uint64_t type_mask, uint64_t sign, uint64_t base, uint6
     return sides;
 }
 
-/* The lanes in which instance `number` holds between a ramp and a uniform value, in either order.
- */
+/* The lanes in which instance `number` holds between a ramp and a uniform value,
+ * in either order. */
 #define TEST_RAMP(number, is_swapped, base, across, down, limit)                                  \
     (LIKELY(is_on_one_side(&form##number.type, base, across, down, limit))                        \
          ? HOLDS_FOR(number, is_swapped, base, limit)                                             \

@@ -185,8 +185,8 @@ void fy_ptx_run_compiled(fy_ptx_warp *warp, fy_ptx_path *path)
             fy_ptx_take_back_results(frame);
     } else {
         fy_ptx_move_to_rows(warp, frame);
-        /* What some lanes do while the others wait for them is seldom long enough to repay a move.
-         */
+        /* What some lanes do while the others wait for them is seldom long enough
+         * to repay a move. */
         if (ready != frame->lanes && warp->interpreted_apart < INSTRUCTIONS_BETWEEN_TRIES) {
             warp->interpreted_apart += interpret(warp, plan, path, 1);
             return;

@@ -33,8 +33,8 @@ void fy_ptx_start_compiled(fy_ptx_warp *warp);
 
 /* state.c */
 
-/* Gives the frame a state for this plan, with no lanes in it. False if that has ended the launch.
- */
+/* Gives the frame a state for this plan, with no lanes in it.
+ * False if that has ended the launch. */
 bool fy_ptx_prepare_state(fy_ptx_worker *worker, fy_ptx_frame *frame, const fy_ptx_plan *plan);
 
 /* Moves the registers of ready paths of the frame to its state. If they do not have the shapes that

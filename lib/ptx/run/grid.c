@@ -1,5 +1,5 @@
-/* Launching: spreads the blocks over the workers, and keeps those that wait for each other going.
- */
+/* Launching: spreads the blocks over the workers,
+ * and keeps those that wait for each other going. */
 #include <fenv.h>
 #include <sched.h>
 #include <stdio.h>
@@ -131,8 +131,8 @@ static void blame_yielder(fy_ptx_block *block, const char *cause)
     }
 }
 
-/* The grid is stuck once every block has ended or has found the same state of the barrier wanting.
- */
+/* The grid is stuck once every block has ended or has found the same state of the
+ * barrier wanting. */
 static void note_stall(scheduler *self, bool first_time)
 {
     fy_ptx_grid *grid = self->worker.grid;

@@ -147,8 +147,8 @@ static bool is_kernel_parameter(const fy_ptx_writer *self, const fy_ptx_form *fo
                          self->entry->kernel.parameter_bytes);
 }
 
-/* Returns the variable: q12 points at the one cell if `is_uniform`, and otherwise p12 at them all.
- */
+/* Returns the variable: q12 points at the one cell if `is_uniform`,
+ * and otherwise p12 at them all. */
 static uint32_t write_fetch(fy_ptx_writer *self, uint32_t index, const fy_ptx_operand *address,
                             bool is_uniform)
 {

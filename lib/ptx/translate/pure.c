@@ -87,8 +87,8 @@ static fy_ptx_value write_ramp(fy_ptx_writer *self, const fy_ptx_assignment *ass
     if (!rule->window)
         return (fy_ptx_value){.variable = variable};
 
-    /* The guess need hold only in the running lanes, so the first lane's result may be of no use.
-     */
+    /* The guess need hold only in the running lanes,
+     * so the first lane's result may be of no use. */
     const fy_ptx_operand *source = &assignment->sources[rule->guessed_source];
     const fy_ptx_phrase window = fy_ptx_say("%u, %s + 0x%" PRIx64 "UL, %s", rule->window,
                                             fy_ptx_ramp_part(self, source, 0).text, rule->bias,

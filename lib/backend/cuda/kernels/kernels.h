@@ -1,5 +1,5 @@
-/* The library's own kernels, and the choice of one launch for a plan. Nothing here needs a driver.
- */
+/* The library's own kernels, and the choice of one launch for a plan.
+ * Nothing here needs a driver. */
 #ifndef FY_KERNELS_H
 #define FY_KERNELS_H
 

@@ -114,8 +114,8 @@ template <int Size> struct group {
     }
 };
 
-/* fy_item_key() of all the short elements in a word at once. No sum carries from one to the next.
- */
+/* fy_item_key() of all the short elements in a word at once.
+ * No sum carries from one to the next. */
 FY_REDUCE_FUNCTION uint32_t packed_keys(fy_reduce_form form, const fy_recipe &recipe, uint32_t word)
 {
     const int last_bit = 8 * form.size - 1;
