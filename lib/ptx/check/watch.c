@@ -137,7 +137,8 @@ static bool find_first_site(const fy_ptx_entry_point *entry, const fy_ptx_functi
 
 bool fy_ptx_watch_frame(fy_ptx_warp *warp, fy_ptx_frame *frame)
 {
-    if (!frame->watch) {
+    const bool is_new = !frame->watch;
+    if (is_new) {
         const size_t each = sizeof(fy_ptx_doubts) + sizeof(fy_ptx_shadow);
         frame->watch = fy_malloc(sizeof *frame->watch + frame->capacity * each);
         if (!frame->watch) {
