@@ -4,8 +4,8 @@
  * One type serves host, pinned, mapped, managed and device memory. An array is a dtype, a shape and
  * signed byte strides over memory that it holds, and none of these ever changes. A record is a 0-d
  * array of a record dtype. New arrays are uninitialised, and belong to their stream's device, or
- * with no stream to the current one. A `stream` given here is bound to the result: later calls that
- * have none use it.
+ * with no stream to the current one. A `stream` given here is bound to the result: its copies,
+ * fills and reductions use that stream when they are given none. Launches and ufuncs do not.
  *
  * A negative or overflowing shape, or more than 32 axes, is a ValueError. NULL strides mean dense,
  * in the order that the flags name; given strides may be negative, zero or unaligned.
@@ -191,8 +191,8 @@ FERRY_API void *ferry_array_data(const ferry_array *self);
 
 /**
  * The first element's address on the device, for other libraries; NULL for a host array. It does
- * not wait. As after ferry_device_pointer(), the memory is reused late unless you declare its
- * streams with ferry_memory_record_stream().
+ * not wait. As after ferry_device_pointer(), the memory is reused only after a wait for the whole
+ * context, unless you declare its streams with ferry_memory_record_stream().
  */
 FERRY_API void *ferry_array_device_pointer(const ferry_array *self);
 

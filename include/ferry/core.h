@@ -102,7 +102,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_set_error(ferry_status status, const 
  */
 FERRY_API int ferry_report(ferry_status status);
 
-/** The version of the library in use, such as "1.0.0". */
+/** The version of the library in use, such as "1.1.0". */
 FERRY_API const char *ferry_version(void);
 
 /** Adds a reference to any ferry object, and returns the object. NULL gives NULL. */

@@ -26,22 +26,25 @@ typedef struct ferry_graph ferry_graph;
 
 /**
  * From now on, work given to the stream is recorded and not run. With the default stream, or NULL,
- * that holds for this thread's work alone. It does not wait. Releasing the stream abandons the
- * recording. RuntimeError if the stream is already part of one.
+ * that holds for this thread's work alone. It does not wait. RuntimeError if the stream is already
+ * part of a recording, even another thread's.
+ *
+ * To give up after an error, call ferry_graph_end() and release the graph. The last release of a
+ * stream other than the default one also abandons its recording.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_graph_begin(ferry_stream *stream);
 
 /**
  * Ends the recording, on the streams that joined it too. The graph keeps all the memory and kernels
- * that it uses. It does not wait. RuntimeError unless the recording began on this stream; after any
- * failure it goes on.
+ * that it uses. It does not wait. RuntimeError unless the recording began on this stream. After any
+ * failure the recording goes on.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_graph_end(ferry_stream *stream, ferry_graph **out);
 
 /**
  * Queues the whole graph on any stream of its device, and does not wait, even with no stream. The
  * replays of one graph run one after another. DeadMemoryError if it uses memory that has been
- * unpinned; ValueError for a stream of another device.
+ * unpinned; ValueError for a stream of another device; RuntimeError for one that is recording.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_graph_launch(const ferry_graph *self,
                                                         ferry_stream *stream);

@@ -77,8 +77,9 @@ typedef struct ferry_cuda_array_interface {
 
 /**
  * Describes a device array (TypeError otherwise) in version 3. The pointers last as long as `self`.
- * It does not wait. It names the bound stream, or else, while work on the memory is pending, the
- * default one; and makes that stream wait for such work on others.
+ * It does not wait. The description names the array's bound stream. If there is none and work on
+ * the memory is pending, it names the default stream. The named stream is made to wait for ferry's
+ * work on the memory on other streams.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_to_cuda_array_interface(const ferry_array *self,
                                                                    ferry_cuda_array_interface *out);
@@ -88,9 +89,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_to_cuda_array_interface(const ferry_a
  * `owner` back when ferry has finished with it. Flags: FERRY_READ_ONLY, FERRY_NO_SYNC.
  *
  * With no `stream` the host waits for the producer's stream, which is bound to the result, as in
- * Numba. A given stream waits for it instead, and is bound. The producer's stream in turn waits for
- * each use of the array on another, so it must last as long as the array. NotImplementedError for a
- * mask; ValueError for an unknown version or an impossible layout.
+ * Numba. A given stream waits for it instead, and is bound. Without FERRY_NO_SYNC, the producer's
+ * stream in turn waits for each use of the array on another stream, so it must last as long as the
+ * array. NotImplementedError for a mask; ValueError for an unknown version or an impossible layout.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_from_cuda_array_interface(
     const ferry_cuda_array_interface *description, unsigned flags, ferry_finalizer *finalizer,

@@ -3,8 +3,8 @@
  *
  * New memory is not initialised. Size 0 is fine, and has null addresses. When memory runs out the
  * pools are trimmed and the allocation is tried once more, before it fails with a MemoryError.
- * Released memory is reused only when its last queued use is over. An allocation waits for queued
- * work only if the program has released far more, and still in use, than it ever held at once.
+ * Released memory is reused only when its last queued use is over. Apart from that retry, an
+ * allocation waits only if queued work still uses over 256 MiB of memory that has been released.
  */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
@@ -26,7 +26,7 @@ typedef enum ferry_memory_kind {
 
 /**
  * Flags of allocations. Each call says which it takes; any other is a ValueError. An array's
- * FERRY_READ_ONLY has the same bit as FERRY_HOST_MAPPED, which is what these calls take it for.
+ * FERRY_READ_ONLY has the same bit as FERRY_HOST_MAPPED, so here it would mean mapped.
  */
 enum {
     FERRY_HOST_MAPPED = 1,         /* usable as device memory too */
@@ -144,14 +144,16 @@ FERRY_API FERRY_CHECKED ferry_status ferry_get_pool_info(ferry_context *context,
                                                          size_t *device_bytes,
                                                          size_t *pinned_bytes);
 
-/** What can be asked of a pool, in bytes. Later releases may add more. */
+/**
+ * What can be asked of a pool, in bytes. A peak is the most since the context opened, or since its
+ * last ferry_trim(). Later releases may add more.
+ */
 typedef enum ferry_pool_attr {
-    FERRY_POOL_LIVE = 0, /* asked for, and not yet released */
-    FERRY_POOL_HELD = 1, /* taken from the system: that, and what has been released or is spare */
-    FERRY_POOL_PEAK_LIVE =
-        2, /* the most since the context opened, or since its last ferry_trim() */
-    FERRY_POOL_PEAK_HELD = 3,
-    FERRY_POOL_LIMIT = 4 /* see ferry_pool_set_limit() */
+    FERRY_POOL_LIVE = 0,      /* allocated by the program, and not yet released */
+    FERRY_POOL_HELD = 1,      /* taken from the system: live, released and spare memory */
+    FERRY_POOL_PEAK_LIVE = 2, /* the peak of FERRY_POOL_LIVE */
+    FERRY_POOL_PEAK_HELD = 3, /* the peak of FERRY_POOL_HELD */
+    FERRY_POOL_LIMIT = 4      /* see ferry_pool_set_limit() */
 } ferry_pool_attr;
 
 /**

@@ -34,7 +34,8 @@ FERRY_API FERRY_CHECKED ferry_status ferry_npy_load_to_device(const char *path,
  * A host array over the file itself, of which only the pages that are used get read. It is
  * read-only unless the flags have FERRY_NPY_WRITABLE, and needs no device. The array and its views
  * keep the file, which may be removed, or replaced by ferry_npy_save(). As with any mapping, using
- * a part that has since been truncated away raises SIGBUS. ValueError for the other byte order.
+ * a part that has since been truncated away raises SIGBUS. ValueError for the other byte order;
+ * OSError for a pipe.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_npy_map(const char *path, unsigned flags,
                                                    ferry_array **out);

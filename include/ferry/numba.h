@@ -105,9 +105,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_get_function(const ferry_kerne
 /**
  * Gives the kernel an array for a device array that its Python captured from a global or a closure.
  * `name` is the variable's. The array needs the dtype, rank and layout that were captured, and may
- * have any shape. The kernel keeps it until the name is bound again, to NULL perhaps; work that is
- * already queued keeps the earlier one. It does not wait. No other thread may be calling the
- * kernel.
+ * have any shape. The kernel keeps it until the name is bound again; NULL unbinds it. Work that is
+ * already queued, or recorded in a graph, keeps the earlier array. It does not wait. No other
+ * thread may be calling the kernel.
  *
  * - KeyError: the kernel captured no such array. The message lists those that it did.
  * - TypeError: an array that is not on the device, or of another type.

@@ -8,10 +8,9 @@
  * range is a ValueError. Flags: FERRY_KEEPDIMS.
  *
  * The result is a new dense array, bound to the stream that made it: the one given, or else the one
- * bound to `self`. That of a device, mapped or managed array is in device memory; with a stream its
- * work is only queued, and keeps `self`, and with none it is complete on return. That of a host
- * array is in plain host memory, and is computed before the call returns, after a wait for the
- * stream.
+ * bound to `self`. A device, mapped or managed array gives a result in device memory. With a stream
+ * the work is then only queued, and keeps `self`; with none it is complete on return. A host array
+ * gives a result in plain host memory: the call waits for the stream, and then computes it.
  *
  *     ferry_array_sum(matrix, FERRY_AXES(0), 0, stream, &column_sums);
  */
@@ -46,14 +45,14 @@ typedef enum ferry_reduction {
 
 /**
  * The sum: an int64 for truth values and signed integers and a uint64 for unsigned ones, which
- * wrap. Floats keep their dtype, and are added with about twice its digits. That of no elements is
- * 0.
+ * wrap. Floats keep their dtype, and are added with about twice its digits. The sum of no elements
+ * is 0.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_sum(const ferry_array *self, int naxes,
                                                      const int *axes, unsigned flags,
                                                      ferry_stream *stream, ferry_array **out);
 
-/** The product, with the dtypes of a sum. That of no elements is 1. */
+/** The product, with the dtypes of a sum. The product of no elements is 1. */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_prod(const ferry_array *self, int naxes,
                                                       const int *axes, unsigned flags,
                                                       ferry_stream *stream, ferry_array **out);
@@ -71,7 +70,7 @@ FERRY_API FERRY_CHECKED ferry_status ferry_array_max(const ferry_array *self, in
                                                      const int *axes, unsigned flags,
                                                      ferry_stream *stream, ferry_array **out);
 
-/** The mean: a float64 for truth values and integers. That of no elements is NaN. */
+/** The mean: a float64 for truth values and integers. The mean of no elements is NaN. */
 FERRY_API FERRY_CHECKED ferry_status ferry_array_mean(const ferry_array *self, int naxes,
                                                       const int *axes, unsigned flags,
                                                       ferry_stream *stream, ferry_array **out);

@@ -28,20 +28,22 @@ FERRY_API size_t ferry_kernel_result_count(const ferry_kernel *self);
  *
  * `results` has a variable for each result. One that holds an array is written to, and may overlap
  * an input; a reducer writes its first element. One that holds NULL gets a new array, which is on
- * the device if any other array of the call is, and otherwise in plain host memory.
+ * the device, and bound to `stream`, if any other array of the call is on the device, and otherwise
+ * in plain host memory. The caller releases it.
  *
  * With device arrays the call only queues, even with no stream, and keeps them until it has run.
  * Host arrays of any size go through the device in chunks; then the call waits, unless there is a
- * stream and they are pinned. The arrays' bound streams play no part.
+ * stream and they are pinned. The arrays' bound streams play no part. A function with index checks
+ * always waits, and reports a bad index as a KernelRuntimeError.
  *
  * Nothing is written after one of these, whose messages count inputs and results from 0:
  *
  * - TypeError: the wrong number of inputs or results; dtypes that no signature takes by safe casts;
  *   a result of a lower kind, such as integers for reals; a reducer's array that is not a vector.
  * - ValueError: shapes that do not broadcast; core dimensions that are missing or disagree; a
- *   result that is read-only or broadcast.
+ *   result that is read-only or broadcast; a captured array that has not been bound.
  * - OverflowError: an integer outside the range of its type.
- * - RuntimeError: an array in pageable memory, while the stream records a graph.
+ * - RuntimeError: pageable memory or index checks, while the stream records a graph.
  */
 FERRY_API FERRY_CHECKED ferry_status ferry_kernel_apply(const ferry_kernel *self, size_t count,
                                                         const ferry_value *inputs,
