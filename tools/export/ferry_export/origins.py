@@ -45,7 +45,7 @@ def is_the_users(file: str) -> bool:
 def shorten(file: str, folder: Path) -> str:
     """The path from the script's folder or from its package's, which is the same on any machine."""
     paths = [Path(os.path.abspath(file)), Path(file).resolve()]
-    roots = [folder, *(Path(each) for each in sys.path if os.path.isabs(each))]
+    roots = [folder, *(Path(os.path.normpath(each)) for each in sys.path if os.path.isabs(each))]
     if _is_installed(file):
         roots.sort(key=lambda root: -len(root.parts))
     shorter = (path.relative_to(r) for r in roots for path in paths if path.is_relative_to(r))
