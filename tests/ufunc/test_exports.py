@@ -170,6 +170,17 @@ def test_a_function_that_does_not_compile_is_refused_by_name():
     export(script.replace("i4(i4)", "i4(i4[:])")).refused("must be numbers or times, not array")
 
 
+def test_a_generalized_functions_result_cannot_be_a_number():
+    script = """
+    import numba
+
+    @numba.guvectorize(["void(f8[:], f8)"], "(n)->()", target="cuda")
+    def first(row, out):
+        out = row[0]
+    """
+    export(script).refused("a result must be declared as an array")
+
+
 def test_index_checks_reach_into_a_generalized_function():
     script = """
     import numba

@@ -96,6 +96,10 @@ class Ufunc:
         if len(kinds) + (not self.cores) > MOST_OPERANDS:
             raise ExportError(f"it may have at most {MOST_OPERANDS} inputs and results")
         self._require_numbers([*map(self._element, loop.operands)] if self.cores else kinds)
+        if self.cores and not all(
+            each.is_input or isinstance(each.kind, types.Array) for each in loop.operands
+        ):
+            raise ExportError("a result must be declared as an array, as in float64[:]")
         core = self._device_function(result, kinds)
         if self.cores:
             return core, wrappers.for_guvectorize(types, loop.operands)
