@@ -121,7 +121,10 @@ FERRY_API FERRY_CHECKED ferry_status ferry_array_read_only(const ferry_array *se
 /** The `expression`, `nvalues` and `values` arguments: a text, and an integer for each `{}`. */
 #define FERRY_TEXT_KEY(...)                                      \
     FERRY_FIRST_(__VA_ARGS__, 0), FERRY_COUNT_(__VA_ARGS__) - 1, \
-        ((const int64_t[]){FERRY_EACH_AFTER_((int64_t), __VA_ARGS__) 0})
+        ((const int64_t[]){FERRY_EACH_AFTER_(FERRY_INTEGER_, __VA_ARGS__) 0})
+
+/* The operator refuses a pointer or a real number, which a cast alone would accept. */
+#define FERRY_INTEGER_(value) (int64_t)((value) | 0)
 
 /** A part of a slice that is left out. */
 #define FERRY_NONE INT64_MIN
