@@ -138,6 +138,25 @@ TEST_ALONE(host_arrays_may_be_larger_than_the_device_or_than_what_is_free_on_it)
     expect_integers(result, (int)count, ferry_array_data(expected));
 }
 
+TEST_ALONE_LOOP(a_host_input_that_overlaps_its_result_may_be_larger_than_the_device, 2)
+{
+    ck_assert_int_eq(setenv("FERRY_CPU_MEMORY", "1M", 1), 0);
+    test_use_cpu_devices(1);
+    const int64_t count = 300000;
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    FERRY_AUTO ferry_array *vector = counting(_i ? PINNED : PAGEABLE, ferry_int32, 5, 1, &count);
+    FERRY_AUTO ferry_array *head = NULL, *tail = NULL;
+    CK_OK(ferry_array_index(vector, ":-1", &head));
+    CK_OK(ferry_array_index(vector, "1:", &tail));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(tail, head), NULL, 1, &tail));
+    const int32_t *values = ferry_array_data(vector);
+    int64_t ones = 0;
+    for (int64_t i = 1; i < count; i++)
+        ones += values[i] == 1;
+    ck_assert_int_eq(values[0], 5);
+    ck_assert_int_eq(ones, count - 1);
+}
+
 TEST_ALONE(views_and_broadcasting_take_no_memory)
 {
     ck_assert_int_eq(setenv("FERRY_CPU_MEMORY", "1M", 1), 0);

@@ -162,6 +162,20 @@ static ferry_status make_element(const fy_application *self, ferry_memory_kind k
                              out);
 }
 
+/* A pinned input is copied to the device, which needs no wait, if it fits there. */
+static ferry_status copy_input(const fy_application *self, const ferry_array *source,
+                               ferry_array **out)
+{
+    if (!fy_array_is_pageable(source)) {
+        const fy_placement on_device = {FERRY_MEMORY_DEVICE, 0, self->stream, NULL};
+        ferry_status status = fy_array_copy_core(&on_device, source, out);
+        if (status != FERRY_MEMORY_ERROR || fy_array_is_on_device(source) || self->in_graph)
+            return status;
+    }
+    const fy_placement on_host = {FERRY_MEMORY_PAGEABLE, 0, self->stream, NULL};
+    return fy_array_copy_core(&on_host, source, out);
+}
+
 /* Gives an input memory of its own, if it needs any: a number for an array,
  * or one to be clobbered. */
 static ferry_status secure_input(fy_application *self, int input)
@@ -179,9 +193,7 @@ static ferry_status secure_input(fy_application *self, int input)
             continue;
         FERRY_AUTO ferry_array *source = *array;
         *array = NULL;
-        ferry_memory_kind kind =
-            fy_array_is_pageable(source) ? FERRY_MEMORY_PAGEABLE : FERRY_MEMORY_DEVICE;
-        return fy_array_copy_core(&(fy_placement){kind, 0, self->stream, NULL}, source, array);
+        return copy_input(self, source, array);
     }
     return FERRY_OK;
 }
