@@ -13,6 +13,14 @@ static ferry_status require_writable(const ferry_array *self)
     return FERRY_OK;
 }
 
+static bool is_pageable(const ferry_array *self)
+{
+    if (ferry_memory_get_kind(self->storage.memory) != FERRY_MEMORY_PAGEABLE)
+        return false;
+    FERRY_AUTO ferry_memory *pinned = fy_memory_find_host(ferry_array_data(self), 1);
+    return !pinned;
+}
+
 /* The stream of a call on two arrays, once nothing else can refuse it. */
 static ferry_status choose_stream(const ferry_array *self, const ferry_array *other,
                                   ferry_stream **stream)
@@ -21,7 +29,17 @@ static ferry_status choose_stream(const ferry_array *self, const ferry_array *ot
         return FERRY_OK;
     ferry_stream *first = self->storage.stream, *second = other->storage.stream;
     *stream = first ? first : second;
-    return first && second && first != second ? ferry_stream_wait(first, second) : FERRY_OK;
+    if (!first || !second || first == second)
+        return FERRY_OK;
+
+    /* The wait would join `first` to a recording on `second`, even if that then refused the copy.
+     */
+    if (is_pageable(self) || is_pageable(other)) {
+        fy_work work;
+        FERRY_TRY(fy_work_begin_replayable(&work, second->context, second));
+        FERRY_TRY(fy_work_refuse_graph(&work, "a copy to or from pageable memory"));
+    }
+    return ferry_stream_wait(first, second);
 }
 
 /* Some or all of an array's elements. Its axes of length 1 are gone. */

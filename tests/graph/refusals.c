@@ -40,8 +40,40 @@ TEST(pageable_memory_is_refused)
              "pageable");
     CK_FAILS(FERRY_CALL(kernel, FERRY_GRID(1, 1, .stream = stream), host, 1), FERRY_RUNTIME_ERROR,
              "pageable");
+    CK_FAILS(ferry_host_to_host(data, data + 2, 8, stream), FERRY_RUNTIME_ERROR, "pageable");
     check_unharmed(stream, array);
     CK_SAME(data, 0, 0, 0, 0);
+}
+
+TEST(a_refused_copy_joins_no_stream_to_the_recording)
+{
+    FERRY_AUTO ferry_array *array = square();
+    FERRY_AUTO ferry_array *host = NULL, *target = NULL, *source = NULL;
+    FERRY_AUTO ferry_stream *side = new_stream();
+    FERRY_AUTO ferry_stream *stream = recording_stream();
+    CK_OK(ferry_zeros(FERRY_SHAPE(2, 2), ferry_int32, &host));
+    CK_OK(ferry_array_bind(host, side, &target));
+    CK_OK(ferry_array_bind(array, stream, &source));
+    CK_FAILS(ferry_array_assign(target, source, NULL), FERRY_RUNTIME_ERROR, "pageable");
+    CK_OK(ferry_stream_synchronize(side));
+    check_unharmed(stream, array);
+}
+
+/* An array of one piece or of several, on the default stream or on another. */
+TEST_LOOP(saving_a_device_array_is_refused, 4)
+{
+    FERRY_AUTO ferry_array *array = square();
+    FERRY_AUTO ferry_array *saved = NULL;
+    FERRY_AUTO ferry_stream *stream = _i % 2 ? new_stream() : NULL;
+    FERRY_AUTO ferry_graph *graph = NULL;
+    CK_OK(ferry_device_ones(FERRY_SHAPE(_i / 2 ? 5 << 20 : 5), ferry_uint8, stream, &saved));
+    CK_OK(ferry_graph_begin(stream));
+    CK_FAILS(ferry_npy_save("/dev/null", saved), FERRY_RUNTIME_ERROR, "graph");
+    add(array, 10, stream);
+    CK_OK(ferry_graph_end(stream, &graph));
+    CK_OK(ferry_graph_launch(graph, stream));
+    CK_OK(ferry_synchronize());
+    CK_HOLDS(array, int32_t, 11, 12, 13, 14);
 }
 
 TEST(a_debug_kernel_is_refused)

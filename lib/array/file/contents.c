@@ -68,8 +68,8 @@ static ferry_status make_buffer(fy_contents *self, size_t size)
         size == ferry_array_nbytes(self->elements))
         return fy_memory_allocate_pageable(size, &self->buffer);
     /* A stream that is recording a graph refuses this, and so is given no copy to record. */
-    if (storage->stream)
-        FERRY_TRY(ferry_stream_synchronize(storage->stream));
+    fy_work work;
+    FERRY_TRY(fy_work_begin(&work, ferry_memory_context(storage->memory), storage->stream));
     return ferry_memhostalloc(ferry_memory_context(storage->memory), size, 0, &self->buffer);
 }
 

@@ -97,6 +97,17 @@ static ferry_status for_each_block(const fy_work *work, work_step *step, const c
     return FERRY_OK;
 }
 
+static bool is_all_pinned(const char *start, size_t size)
+{
+    for (const char *end = start + size; start < end;) {
+        FERRY_AUTO ferry_memory *memory = fy_memory_find_host(start, (size_t)(end - start));
+        if (!memory || fy_memory_host(memory) > start)
+            return false;
+        start = fy_memory_host(memory) + memory->size;
+    }
+    return true;
+}
+
 static ferry_status check_operand(const ferry_context *context, const void *pointer,
                                   const char *name, size_t size)
 {
@@ -120,6 +131,8 @@ ferry_status ferry_host_to_host(void *dst, const void *src, size_t size, ferry_s
         return FY_FAIL(FERRY_VALUE_ERROR, "%zu bytes do not fit in the address space", size);
     FERRY_TRY(check_operand(context, dst, "dst", size));
     FERRY_TRY(check_operand(context, src, "src", size));
+    if (work.recorder && !(is_all_pinned(dst, size) && is_all_pinned(src, size)))
+        return fy_work_refuse_graph(&work, "a copy to or from pageable memory");
     FERRY_TRY(for_each_block(&work, fy_work_admit, dst, size, true));
     FERRY_TRY(for_each_block(&work, fy_work_admit, src, size, false));
     if (work.recorder)
