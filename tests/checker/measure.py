@@ -108,6 +108,8 @@ def main(runner: str) -> None:
     for tool in SANITIZERS if shutil.which("compute-sanitizer") else []:
         command = ["compute-sanitizer", "--tool", tool, "--print-limit", "0", *program]
         command[1:1] = ["--show-backtrace", "no", "--report-api-errors", "no"]
+        if tool == "memcheck":  # or an overrun may land in the next allocation
+            command[1:1] = ["--padding", "1024"]
         tools[tool] = (command, {"FERRY_BACKEND": "cuda"}, every, complains)
     with ThreadPoolExecutor(len(tools) * SHARDS) as pool:
         shards = {

@@ -2,8 +2,13 @@
  * failure, since on a GPU that may have killed the context. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/checker/cases.h"
+
+enum {
+    SECONDS_A_CASE = 30 /* a faulty kernel may never end */
+};
 
 int main(int argc, char **argv)
 {
@@ -17,6 +22,7 @@ int main(int argc, char **argv)
         }
         printf("CASE %s\n", argv[i]);
         fflush(stdout);
+        alarm(SECONDS_A_CASE);
         if (case_run(argv[1], &each, rest[1] == '1', &sum) != FERRY_OK) {
             printf("FAILED %s\n", ferry_last_error());
             return 1;

@@ -69,7 +69,8 @@ TEST_ALONE_LOOP(two_launches_race_if_one_writes_what_the_other_touches, 6)
     launch(pairs[_i].other, data, pairs[_i].elements, second);
     if (pairs[_i].races) {
         CK_FAILS(ferry_synchronize(), FERRY_CUDA_API_ERROR, BETWEEN "kernel '");
-        CK_SAYS(ferry_last_error(), "at offset 0 of parameter 0, which kernel '");
+        /* They may end at the same time, so any of the elements can be the first to be noticed. */
+        CK_SAYS(ferry_last_error(), " of parameter 0, which kernel '");
     }
     CK_OK(ferry_synchronize());
     finish();

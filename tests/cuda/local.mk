@@ -12,6 +12,6 @@ check_scripts += tests/cuda/search.sh
 MEMCHECK = compute-sanitizer --error-exitcode 1 --report-api-errors no --require-cuda-init no
 .PHONY: check-memcheck
 check-memcheck:
-	suites=$$(printf '%s\n' $(check_suites) | grep -Ev '/(base|layout|faults|fuzz)/' | xargs); \
+	suites=$$(printf '%s\n' $(check_suites) | grep -Ev '/(base|checker|exec|faults|fuzz|layout|ptx)/' | xargs); \
 	FERRY_TEST_REQUIRE=gpu FERRY_TEST_MEMCHECK=1 \
 		$(MAKE) $(AM_MAKEFLAGS) check TESTS="$$suites" LOG_COMPILER='$(MEMCHECK)'

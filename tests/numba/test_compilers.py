@@ -89,7 +89,7 @@ def test_the_recorded_kernels_give_numbas_results_and_lines_change_no_code(expor
         assert machine_code(ptx) == machine_code(plain) != []
 
 
-def test_a_fault_names_the_python_function_file_and_line(export):
+def test_a_fault_names_the_python_function_file_and_line(export, monkeypatch):
     Path("größe.py").write_text(
         exporting.IMPORTS[export.keywords["compiler"]]
         + "@cuda.jit(device=True)\ndef after(a, i):\n    return a[i + 1]\n"
@@ -103,8 +103,7 @@ def test_a_fault_names_the_python_function_file_and_line(export):
             out[i] = after(source, i)
     """)
     assert str(Path.cwd()) not in result.text
-    if os.environ.get("FERRY_BACKEND") == "cuda":
-        pytest.skip("only the CPU back end explains a fault")
+    monkeypatch.setenv("FERRY_BACKEND", "cpu")  # only it explains a fault
     message = run("shift", 4, np.zeros(4), np.zeros(4))
     assert "kernel 'shift', thread (3, 0, 0)" in message and "_Z" not in message
     assert f"(after at größe.py:6{'' if is_mlir(export) else ', from script.py:10'}; " in message

@@ -81,7 +81,7 @@ def save_notebook(*cells, **options):
     Path("script.ipynb").write_text(text, **options)
 
 
-def test_a_notebook_is_exported_with_its_magics_passed_over():
+def test_a_notebook_is_exported_with_its_magics_passed_over(monkeypatch):
     save_notebook(
         "# Größe\nIt's text.",
         "!pip install it's \\\n  more\n%matplotlib inline\npip install numba\nfiles = !ls\ncuda?",
@@ -94,6 +94,7 @@ def test_a_notebook_is_exported_with_its_magics_passed_over():
     )
     assert export_file("script.ipynb").listed == ["fill(float64[::1])"]
     assert run("fill", 1, np.zeros(2)) == [[0, 7]]
+    monkeypatch.setenv("FERRY_BACKEND", "cpu")  # only it explains a fault
     assert "(script.ipynb (cell 5):4; " in run("fill", 1, np.zeros(1))
 
 

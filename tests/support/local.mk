@@ -21,6 +21,7 @@ AM_TESTS_ENVIRONMENT = export FERRY_SOURCE_DIR='$(abs_srcdir)' FERRY_BUILD_DIR='
 	NVCC='$(NVCC)' CUDA_HOME='$(CUDA_HOME)';
 
 EXTRA_DIST += $(check_scripts)
+EXTRA_DIST += tests/support/python/sitecustomize.py
 EXTRA_DIST += tests/support/run-script
 EXTRA_DIST += tests/support/summary.awk
 
