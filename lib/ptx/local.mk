@@ -19,6 +19,7 @@ library_sources += lib/ptx/check/runs.c
 library_sources += lib/ptx/check/runs.h
 library_sources += lib/ptx/check/shadow.h
 library_sources += lib/ptx/check/sites.c
+library_sources += lib/ptx/check/speculation.c
 library_sources += lib/ptx/check/step.c
 library_sources += lib/ptx/check/values.c
 library_sources += lib/ptx/check/watch.c

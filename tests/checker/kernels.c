@@ -9,6 +9,12 @@
 #define FIRST "setp.eq.u32 %p1, %i, 0; "
 #define SPIN "again: atom.cas.b32 %r1, [%out], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra again; "
 #define COUNT "ld.u32 %r2, [%out+4]; add.u32 %r2, %r2, 1; st.u32 [%out+4], %r2; "
+/* The first thread writes a cell and all load it. %p1 holds in the first, and %p2 in the second. */
+#define HOISTED(rest)                                                                          \
+    HEADER KERNEL(TILE FIRST "setp.eq.u32 %p2, %t, 1; st.shared.v2.u32 [s+8], {0, 0};"         \
+                             "@%p1 st.shared.v2.u32 [s], {5, 6}; ld.shared.u32 %r1, [s];" rest \
+                             "st.u32 [%own], %r2;"),                                           \
+        1, 2
 
 static const struct {
     const char *text;
@@ -52,6 +58,32 @@ static const struct {
     {HEADER KERNEL(
          "ld.u32 %r1, [%out]; shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1; st.u32 [%own], %t;"),
      1, 32, NULL},
+    /* A load counts only in the lanes that choose its value, whichever side of a selp it is on. */
+    {HOISTED("add.u32 %r3, %r1, %r2; selp.b32 %r2, %r3, %r2, %p1;"), NULL},
+    {HOISTED("add.u32 %r3, %r1, %r2; selp.b32 %r2, %r3, %r2, %p2;"), RACE},
+    {HOISTED("selp.b32 %r2, 0, %r1, %p2;"), NULL},
+    {HOISTED("selp.b32 %r2, 0, %r1, %p1;"), RACE},
+    {HOISTED("mul.lo.u32 %r3, %r1, %r1; add.u32 %r3, %r3, %r1; selp.b32 %r2, %r3, 0, %p1;"), NULL},
+    /* The predicate is computed after the load, or is itself loaded. */
+    {HOISTED("add.u32 %r3, %t, 3; setp.eq.u32 %p2, %r3, 3; selp.b32 %r2, %r1, 0, %p2;"), NULL},
+    {HOISTED("add.u32 %r3, %t, 3; setp.eq.u32 %p1, %r3, 4; selp.b32 %r2, %r1, 0, %p1;"), RACE},
+    {HOISTED("ld.shared.u32 %r3, [s+8]; setp.eq.u32 %p2, %r3, %t; selp.b32 %r2, %r1, 0, %p2;"),
+     NULL},
+    /* `if (first && s[0] > 2) best = s[0]`, and the same with no `first`. */
+    {HOISTED("setp.gt.u32 %p3, %r1, 2; and.pred %p4, %p3, %p1; selp.b32 %r2, %r1, 0, %p4;"), NULL},
+    {HOISTED("setp.gt.u32 %p3, %r1, 2; or.pred %p4, %p2, %p3; @%p4 bra on; mov.u32 %r2, 1; on:"),
+     NULL},
+    {HOISTED("setp.gt.u32 %p3, %r1, 2; selp.b32 %r2, %r1, 0, %p3;"), RACE},
+    /* In an unrolled loop, the choice comes after branches. */
+    {HOISTED("@%p2 bra on; mov.u32 %r2, 1; on: bar.sync 0; setp.eq.u32 %p3, %t, 0; selp.b32 %r2, "
+             "%r1, %r2, %p3;"),
+     NULL},
+    {HOISTED("@%p2 bra on; mov.u32 %r1, 1; on: bar.sync 0; setp.eq.u32 %p3, %t, 1; selp.b32 %r2, "
+             "%r1, %r2, %p3;"),
+     RACE},
+    /* The value has another use, at once or after a branch. */
+    {HOISTED("selp.b32 %r2, %r1, 0, %p1; add.u32 %r2, %r2, %r1;"), RACE},
+    {HOISTED("selp.b32 %r2, %r1, 0, %p1; @%p1 bra on; mov.u32 %r2, %r1; on:"), RACE},
     /* Neighbouring bytes are not the same. */
     {HEADER KERNEL("ld.u32 %r1, [%out+256]; cvt.u64.u32 %rd1, %t; add.u64 %rd1, %rd1, %out;"
                    "st.u8 [%rd1], %t;"),

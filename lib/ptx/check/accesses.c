@@ -75,7 +75,7 @@ static void record_run(const fy_ptx_checked *self)
     const uint32_t readers = find_readers(self);
     fy_ptx_use read = self->use;
     read.kind = FY_PTX_STRONG_READ;
-    FY_PTX_EACH_LANE (lane, self->run.lanes) {
+    FY_PTX_EACH_LANE (lane, self->run.lanes & ~self->discarding) {
         if (self->use.kind >= FY_PTX_STRONG_READ)
             synchronize(self, lane);
         if (unused)
@@ -157,6 +157,7 @@ void fy_ptx_check_access(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
     self.use.observes = facts->acquires;
     self.use.stamp.narrow = facts->narrow;
     self.use.stamp.swaps = facts->swaps;
+    self.discarding = facts->condition_count ? ~fy_ptx_lanes_that_keep(warp, facts) : 0;
     self.run.space = FY_PTX_GENERIC;
     if (facts->releases)
         fy_ptx_flush_lanes(warp, mask, facts->narrow);

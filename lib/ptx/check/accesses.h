@@ -12,6 +12,7 @@ typedef struct fy_ptx_checked {
     const fy_ptx_operand *address;
     unsigned element_size;
     fy_ptx_use use;
+    uint32_t discarding; /* the lanes of a load that will throw its value away */
     fy_ptx_lanes_left left;
     fy_ptx_run_of_lanes run;
 } fy_ptx_checked;

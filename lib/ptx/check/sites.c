@@ -99,8 +99,11 @@ static fy_ptx_site_facts classify_access(const fy_ptx_function *function,
         .releases = has_modifier(form, ".release") || has_modifier(form, ".acq_rel"),
         .acquires = strong && role != FY_PTX_STORES && !is_named(form, "red"),
     };
-    if (facts.use_kind == FY_PTX_PLAIN_READ && fy_ptx_window(form->space) != FY_PTX_LOCAL_WINDOW)
+    if (facts.use_kind == FY_PTX_PLAIN_READ && fy_ptx_window(form->space) != FY_PTX_LOCAL_WINDOW &&
+        form->space != FY_PTX_PARAM) {
         facts.swaps = precedes_a_swap(function, instruction);
+        fy_ptx_find_conditions(function, instruction, &facts);
+    }
     return facts;
 }
 

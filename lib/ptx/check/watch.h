@@ -29,6 +29,18 @@ typedef enum fy_ptx_spread {
     FY_PTX_IN_PARTS
 } fy_ptx_spread;
 
+/* A predicate that must hold, or must not, for a loaded value to be used. */
+typedef struct fy_ptx_condition {
+    uint16_t distance; /* from the load to an instruction that reads the predicate */
+    uint8_t operand;   /* of that instruction */
+    bool holds;
+    bool is_presumed_false; /* if the predicate cannot be known when the load runs */
+} fy_ptx_condition;
+
+enum {
+    FY_PTX_MAX_CONDITIONS = 4
+};
+
 /* An instruction of the launch. Its number counts through the entry point's functions. */
 typedef struct fy_ptx_site_facts {
     uint8_t action;
@@ -39,6 +51,8 @@ typedef struct fy_ptx_site_facts {
     bool only_copies, subtracts;
     bool narrow, swaps, releases, acquires;
     bool is_barrier_object;
+    uint8_t condition_count;
+    fy_ptx_condition conditions[FY_PTX_MAX_CONDITIONS];
 } fy_ptx_site_facts;
 
 /* An allocation that a word of the parameters points into. */
@@ -127,6 +141,13 @@ void fy_ptx_give_up(fy_ptx_warp *warp) __attribute__((cold));
 /* sites.c */
 fy_ptx_site_facts fy_ptx_classify(const fy_ptx_function *function,
                                   const fy_ptx_instruction *instruction);
+
+/* Gives a plain load's facts the conditions on which its value is used (speculation.c). */
+void fy_ptx_find_conditions(const fy_ptx_function *function, const fy_ptx_instruction *load,
+                            fy_ptx_site_facts *facts);
+
+/* Before the running load has written its results: the lanes that meet those conditions. */
+uint32_t fy_ptx_lanes_that_keep(const fy_ptx_warp *warp, const fy_ptx_site_facts *facts);
 
 /* Before the running instruction computes: gives its results their shadows (values.c). */
 void fy_ptx_follow_values(fy_ptx_warp *warp, const fy_ptx_site_facts *facts,
