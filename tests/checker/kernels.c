@@ -9,6 +9,9 @@
 #define FIRST "setp.eq.u32 %p1, %i, 0; "
 #define SPIN "again: atom.cas.b32 %r1, [%out], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra again; "
 #define COUNT "ld.u32 %r2, [%out+4]; add.u32 %r2, %r2, 1; st.u32 [%out+4], %r2; "
+#define SET_FIELD \
+    "ld.shared.u32 %r3, [s]; and.b32 %r3, %r3, -7; or.b32 %r3, %r3, 2; st.shared.u32 [s], %r3; "
+#define SQUARE_PAIR "st.shared.u16 [s], 5; ld.shared.u32 %r1, [s]; mul.f16x2 %r1, %r1, %r1; "
 /* The first thread writes a cell and all load it. %p1 holds in the first, and %p2 in the second. */
 #define HOISTED(rest)                                                                          \
     HEADER KERNEL(TILE FIRST "setp.eq.u32 %p2, %t, 1; st.shared.v2.u32 [s+8], {0, 0};"         \
@@ -98,6 +101,24 @@ static const struct {
     {HEADER KERNEL(TILE "st.shared.u8 [s], 5; ld.shared.u32 %r1, [s]; shr.u32 %r1, %r1, 4;"
                         "add.u32 %r1, %r1, 1; st.u32 [%own], %r1;"),
      1, 1, UNSET},
+    /* A bit field is assigned in a fresh word, then read, and its record is copied out. */
+    {HEADER KERNEL(TILE SET_FIELD
+                   "ld.shared.u32 %r1, [s]; and.b32 %r2, %r1, 6; add.u32 %r2, %r2, 1; st.u32 "
+                   "[%own], %r2; st.u32 [%own+4], %r1; st.u32 [%own+8], %r3;"),
+     1, 1, NULL},
+    {HEADER KERNEL(TILE "ld.shared.u32 %r1, [s]; or.b32 %r1, %r1, 1; st.shared.u32 [s], %r1;"
+                        "ld.shared.u32 %r1, [s]; st.u32 [%own], %r1;"),
+     1, 1, NULL},
+    /* Another field is still undefined, and so is a masked word that goes somewhere else. */
+    {HEADER KERNEL(
+         TILE SET_FIELD
+         "ld.shared.u32 %r1, [s]; shr.u32 %r2, %r1, 12; add.u32 %r2, %r2, 1; st.u32 [%own], %r2;"),
+     1, 1, UNSET},
+    {HEADER KERNEL(TILE "ld.shared.u32 %r1, [s]; and.b32 %r1, %r1, 255; st.u32 [%own], %r1;"), 1, 1,
+     UNSET},
+    /* The halves of a pair do not mix. */
+    {HEADER KERNEL(TILE SQUARE_PAIR "and.b32 %r1, %r1, 65535; st.u32 [%own], %r1;"), 1, 1, NULL},
+    {HEADER KERNEL(TILE SQUARE_PAIR "shr.u32 %r1, %r1, 16; st.u32 [%own], %r1;"), 1, 1, UNSET},
     /* Padding is copied byte by byte, as a word, and in a vector. */
     {HEADER KERNEL(TILE "st.shared.u8 [s], 5; ld.shared.u8 %r1, [s+3]; st.u8 [%out], %r1;"
                         "ld.shared.u32 %r1, [s+4]; st.u32 [%out+4], %r1;"

@@ -75,7 +75,19 @@ void fy_ptx_load_values(const fy_ptx_checked *self)
  * and nor is one of padding. */
 static bool may_leave_kernel(const fy_ptx_origin *origin)
 {
-    return !origin->computed && (origin->may_be_padding || origin->space == FY_PTX_GLOBAL);
+    return !origin->computed &&
+           (origin->may_be_padding || (origin->space == FY_PTX_GLOBAL && !origin->masked));
+}
+
+/* To assign a bit field, a kernel loads its word, changes some bits and stores it back. The bits
+ * that are still undefined are other fields, or padding. */
+static bool assigns_a_field(const fy_ptx_checked *self, unsigned lane, unsigned at,
+                            const fy_ptx_value *value)
+{
+    const fy_ptx_origin *origin = &value->origin;
+    return value->undefined && value->undefined != self->form->type.mask && !origin->computed &&
+           origin->space == self->run.space &&
+           origin->address == self->run.start + fy_ptx_offset_of(self, lane) + at;
 }
 
 void fy_ptx_store_values(const fy_ptx_checked *self)
@@ -92,6 +104,11 @@ void fy_ptx_store_values(const fy_ptx_checked *self)
         FY_PTX_EACH_LANE (lane, special) {
             fy_ptx_value value = fy_ptx_value_of(self->warp->frame, source, lane);
             value.undefined &= self->form->type.mask;
+            if (assigns_a_field(self, lane, at, &value)) {
+                /* The compiler may copy the record from the register, so that is marked too. */
+                value.origin.may_be_padding = true;
+                self->warp->frame->watch->doubts[source->index].origins[lane] = value.origin;
+            }
             if (value.undefined && run->space == FY_PTX_GLOBAL &&
                 !may_leave_kernel(&value.origin)) {
                 fy_ptx_report_undefined(self->warp, lane, &value.origin,

@@ -25,6 +25,7 @@ typedef struct fy_ptx_origin {
     uint8_t space; /* global, shared or local; generic for a shuffle */
     bool may_be_padding;
     bool computed; /* and not only copied */
+    bool masked;   /* by an and or an or, which is also how a bit field is assigned */
 } fy_ptx_origin;
 
 typedef struct fy_ptx_shadow {

@@ -60,6 +60,13 @@ static fy_ptx_site_facts classify_computation(const fy_ptx_form *form,
         facts.pointer_sources = rule->pointer_sources;
         facts.only_copies = rule->only_copies;
     }
+    /* A field is cleared before its value is put in, unless that is a constant of all ones. */
+    facts.masks =
+        form->type.kind == FY_PTX_BITS &&
+        (is_named(form, "and") || (is_named(form, "or") && operands[2].kind == FY_PTX_IMMEDIATE));
+    const char *letters = form->row->operands;
+    if (form->type.parts == 2 && !letters[strspn(letters, "da")])
+        facts.spread = FY_PTX_BY_HALVES;
     if (form->row->role == FY_PTX_MOVES_PARTS && (count > 2 || operands->parts > 1)) {
         facts.spread = FY_PTX_IN_PARTS;
         facts.pointer_sources = 0;

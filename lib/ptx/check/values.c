@@ -95,11 +95,17 @@ static uint64_t join_parts(const computation *self)
     return whole;
 }
 
+static uint64_t fill_halves(const fy_ptx_type *type, uint64_t bits)
+{
+    const uint64_t high = type->mask << type->bits;
+    return (bits & type->mask ? type->mask : 0) | (bits & high ? high : 0);
+}
+
 static fy_ptx_value compute(const computation *self)
 {
     const fy_ptx_site_facts *facts = self->facts;
     fy_ptx_value result = {0};
-    bool mixes = facts->spread == FY_PTX_TO_ALL_BITS;
+    bool mixes = facts->spread == FY_PTX_TO_ALL_BITS || facts->spread == FY_PTX_BY_HALVES;
     bool takes_whole_value = false;
     for (unsigned i = self->count; i-- > 0;) {
         const fy_ptx_value *source = &self->values[i];
@@ -111,14 +117,17 @@ static fy_ptx_value compute(const computation *self)
         takes_whole_value |=
             !source->origin.may_be_padding && !(self->form->type.mask & ~source->undefined);
     }
-    if (mixes)
+    if (facts->spread == FY_PTX_BY_HALVES)
+        result.undefined = fill_halves(&self->form->type, result.undefined);
+    else if (mixes)
         result.undefined = UINT64_MAX;
     else if (facts->spread == FY_PTX_AS_MOVED)
         result.undefined = move_bits(self);
     else if (facts->spread == FY_PTX_IN_PARTS)
         result.undefined = join_parts(self);
     /* Shifts and masks are also how the fields of a record are packed for a copy. */
-    result.origin.computed |= mixes || (takes_whole_value && !facts->only_copies);
+    result.origin.computed |= mixes || (takes_whole_value && !facts->only_copies && !facts->masks);
+    result.origin.masked |= takes_whole_value && facts->masks;
     return result;
 }
 

@@ -24,8 +24,9 @@ typedef enum fy_ptx_action {
 /* How undefined bits reach a result. */
 typedef enum fy_ptx_spread {
     FY_PTX_TO_ALL_BITS,
-    FY_PTX_IN_PLACE, /* each to the same bit */
-    FY_PTX_AS_MOVED, /* each bit of the result follows from at most one of each source */
+    FY_PTX_IN_PLACE,  /* each to the same bit */
+    FY_PTX_AS_MOVED,  /* each bit of the result follows from at most one of each source */
+    FY_PTX_BY_HALVES, /* to all bits of the same half of a pair */
     FY_PTX_IN_PARTS
 } fy_ptx_spread;
 
@@ -49,6 +50,7 @@ typedef struct fy_ptx_site_facts {
     uint8_t pointer_sources; /* a bit for each source whose home the result may keep */
     uint8_t use_kind;
     bool only_copies, subtracts;
+    bool masks; /* it may be the first step in assigning a bit field */
     bool narrow, swaps, releases, acquires;
     bool is_barrier_object;
     uint8_t condition_count;
