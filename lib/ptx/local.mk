@@ -21,6 +21,7 @@ library_sources += lib/ptx/check/shadow.h
 library_sources += lib/ptx/check/sites.c
 library_sources += lib/ptx/check/speculation.c
 library_sources += lib/ptx/check/step.c
+library_sources += lib/ptx/check/swaps.c
 library_sources += lib/ptx/check/values.c
 library_sources += lib/ptx/check/watch.c
 library_sources += lib/ptx/check/watch.h

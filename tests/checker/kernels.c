@@ -9,6 +9,11 @@
 #define FIRST "setp.eq.u32 %p1, %i, 0; "
 #define SPIN "again: atom.cas.b32 %r1, [%out], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra again; "
 #define COUNT "ld.u32 %r2, [%out+4]; add.u32 %r2, %r2, 1; st.u32 [%out+4], %r2; "
+#define SWAP_THEN_LOAD "atom.cas.b32 %r2, [%out], 0, 1; ld.u32 %r1, [%out]; "
+#define CALLEES                                                            \
+    ".func inner(.reg .b64 p, .reg .b32 v) { atom.cas.b32 v, [p], v, 2; }" \
+    ".func outer(.reg .b64 p, .reg .b32 v) { call inner, (p, v); }"        \
+    ".func idle(.reg .b32 v) { .reg .pred q; setp.eq.u32 q, v, 9; @q call idle, (0); }"
 #define SET_FIELD \
     "ld.shared.u32 %r3, [s]; and.b32 %r3, %r3, -7; or.b32 %r3, %r3, 2; st.shared.u32 [s], %r3; "
 #define SQUARE_PAIR "st.shared.u16 [s], 5; ld.shared.u32 %r1, [s]; mul.f16x2 %r1, %r1, %r1; "
@@ -31,6 +36,16 @@ static const struct {
     {HEADER KERNEL(FIRST "@%p1 st.u8 [%out+1], 7; @!%p1 st.u32 [%out], 0x507;"), 1, 2, RACE},
     /* An atomic that adds 0 only reads. */
     {HEADER KERNEL("ld.u32 %r1, [%out]; atom.add.u32 %r1, [%out], 0;"), 2, 64, NULL},
+    /* A plain load may start a compare-and-swap, in a callee too, or decide whether to try one. */
+    {HEADER KERNEL(SWAP_THEN_LOAD "atom.cas.b32 %r1, [%out], %r1, 2;"), 1, 2, NULL},
+    {HEADER CALLEES KERNEL(SWAP_THEN_LOAD "call outer, (%out, %r1);"), 1, 2, NULL},
+    {HEADER KERNEL(SWAP_THEN_LOAD
+                   "setp.eq.u32 %p1, %r1, 9; @%p1 ret; atom.cas.b32 %r1, [%out], 1, 2;"),
+     1, 2, NULL},
+    /* Any other call does not excuse it, and nor does a swap that has no use for its value. */
+    {HEADER CALLEES KERNEL(SWAP_THEN_LOAD "call idle, (%r1);"), 1, 2, RACE},
+    {HEADER KERNEL(SWAP_THEN_LOAD "st.global.u32 [%own+8], %r1; atom.cas.b32 %r2, [%out+4], 0, 1;"),
+     1, 2, RACE},
     /* Several set a flag, and one that did not reads it too early. */
     {HEADER KERNEL(FIRST "@!%p1 st.u32 [%out], 7; @%p1 ld.u32 %r1, [%out];"), 1, 8, RACE},
     /* Locks, with the order on the atomics themselves. */

@@ -74,25 +74,8 @@ static fy_ptx_site_facts classify_computation(const fy_ptx_form *form,
     return facts;
 }
 
-/* A loop around a compare-and-swap usually starts from a plain load, in Numba's own atomics too.
- * In a debug build the swap is in another function. */
-static bool precedes_a_swap(const fy_ptx_function *function, const fy_ptx_instruction *load)
-{
-    enum {
-        REACH = 256
-    };
-    const size_t index = (size_t)(load - function->code.items);
-    const size_t end = FY_MIN(index + REACH, function->code.count);
-    for (size_t i = index - FY_MIN(index, REACH); i < end; i++) {
-        const fy_ptx_instruction *later = &function->code.items[i];
-        if (later->rank > load->rank &&
-            (later->form->operation == FY_PTX_CAS || later->form->row->operands[0] == '*'))
-            return true;
-    }
-    return false;
-}
-
-static fy_ptx_site_facts classify_access(const fy_ptx_function *function,
+static fy_ptx_site_facts classify_access(const fy_ptx_entry_point *entry,
+                                         const fy_ptx_function *function,
                                          const fy_ptx_instruction *instruction)
 {
     const fy_ptx_form *form = instruction->form;
@@ -108,7 +91,7 @@ static fy_ptx_site_facts classify_access(const fy_ptx_function *function,
     };
     if (facts.use_kind == FY_PTX_PLAIN_READ && fy_ptx_window(form->space) != FY_PTX_LOCAL_WINDOW &&
         form->space != FY_PTX_PARAM) {
-        facts.swaps = precedes_a_swap(function, instruction);
+        facts.swaps = fy_ptx_leads_to_a_swap(entry, function, instruction);
         fy_ptx_find_conditions(function, instruction, &facts);
     }
     return facts;
@@ -148,7 +131,7 @@ static fy_ptx_action action_of(const fy_ptx_form *form)
     return gathers ? FY_PTX_GATHERS : FY_PTX_DECIDES;
 }
 
-fy_ptx_site_facts fy_ptx_classify(const fy_ptx_function *function,
+fy_ptx_site_facts fy_ptx_classify(const fy_ptx_entry_point *entry, const fy_ptx_function *function,
                                   const fy_ptx_instruction *instruction)
 {
     const fy_ptx_form *form = instruction->form;
@@ -157,7 +140,7 @@ fy_ptx_site_facts fy_ptx_classify(const fy_ptx_function *function,
         return classify_computation(form, fy_ptx_operands_of(function, instruction),
                                     instruction->operand_count);
     if (role == FY_PTX_LOADS || role == FY_PTX_STORES || role == FY_PTX_UPDATES)
-        return classify_access(function, instruction);
+        return classify_access(entry, function, instruction);
     if (strstr(form->mnemonic, "mbarrier"))
         return classify_barrier_object(form);
     return (fy_ptx_site_facts){.action = (uint8_t)action_of(form),

@@ -95,7 +95,7 @@ void fy_ptx_watch_step(fy_ptx_warp *warp, fy_ptx_path *path)
     const fy_ptx_operand *operands = fy_ptx_operands(frame, instruction);
     fy_ptx_site_facts *facts = &worker->sites[fy_ptx_site_of(frame, instruction)];
     if (facts->action == FY_PTX_UNCLASSIFIED)
-        *facts = fy_ptx_classify(frame->function, instruction);
+        *facts = fy_ptx_classify(warp->block->grid->entry, frame->function, instruction);
     warp->instruction = instruction;
 
     uint32_t mask = path->lanes;

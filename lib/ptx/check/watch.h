@@ -141,8 +141,13 @@ static inline bool fy_ptx_goes_on(const fy_ptx_warp *warp)
 void fy_ptx_give_up(fy_ptx_warp *warp) __attribute__((cold));
 
 /* sites.c */
-fy_ptx_site_facts fy_ptx_classify(const fy_ptx_function *function,
+fy_ptx_site_facts fy_ptx_classify(const fy_ptx_entry_point *entry, const fy_ptx_function *function,
                                   const fy_ptx_instruction *instruction);
+
+/* Whether a plain load's value may go into a compare-and-swap soon after, or decide whether one is
+ * tried (swaps.c). */
+bool fy_ptx_leads_to_a_swap(const fy_ptx_entry_point *entry, const fy_ptx_function *function,
+                            const fy_ptx_instruction *load);
 
 /* Gives a plain load's facts the conditions on which its value is used (speculation.c). */
 void fy_ptx_find_conditions(const fy_ptx_function *function, const fy_ptx_instruction *load,
