@@ -140,6 +140,17 @@ static const struct {
                         "ld.shared.v4.f32 {%f1, %f2, %f3, %f4}, [s];"
                         "st.v4.f32 [%out+16], {%f1, %f2, %f3, %f4};"),
      1, 1, NULL},
+    /* An array that is aligned only for its elements has no padding between them. */
+    {HEADER KERNEL(".shared .align 4 .b8 s[8]; st.shared.u32 [s], 5; mov.u32 %r1, s; ld.shared.u32 "
+                   "%r1, [%r1+4]; st.u32 [%out], %r1;"),
+     1, 1, UNSET},
+    /* Narrower pieces may be padding, and so may those of an array of bytes. */
+    {HEADER KERNEL(
+         ".shared .b8 s[8]; st.shared.u8 [s], 5; ld.shared.u8 %r1, [s+1]; st.u8 [%out], %r1;"),
+     1, 1, NULL},
+    {HEADER KERNEL(".shared .align 4 .b8 s[8]; st.shared.u8 [s], 5; ld.shared.u32 %r1, [s]; st.u32 "
+                   "[%out], %r1; ld.shared.u8 %r1, [s+1]; st.u8 [%out], %r1;"),
+     1, 1, NULL},
     /* The distance between two arrays, added to a pointer into one of them. */
     {HEADER KERNEL(TILE ".shared .b32 other[8]; mov.u32 %r1, s; mov.u32 %r2, other;"
                         "sub.u32 %r2, %r2, %r1; add.u32 %r1, %r1, %r2; st.shared.u32 [%r1], 1;"),

@@ -2,6 +2,21 @@
 #include "ptx/check/accesses.h"
 #include "ptx/meanings/atomic.h"
 
+/* Whether an access cannot be of padding alone. Compilers do not copy padding as floats, and it is
+ * shorter than the alignment of its array. That tells nothing of dynamic shared memory, which is
+ * declared with any type, or of an array of bytes, which is how Numba declares one of records. */
+static bool is_whole_element(const fy_ptx_checked *self, unsigned lane)
+{
+    if (self->form->type.kind == FY_PTX_FLOAT)
+        return true;
+    const uint32_t home = self->left.homed >> lane & 1 ? self->left.home : FY_PTX_HOMELESS;
+    if (home / FY_PTX_HOMES != FY_PTX_OF_SYMBOL)
+        return false;
+    const fy_ptx_program *program = self->warp->block->grid->entry->program;
+    const fy_ptx_symbol *array = &program->symbols.items[home % FY_PTX_HOMES];
+    return array->defined && array->alignment > 1 && self->use.size >= array->alignment;
+}
+
 /* Global memory may have been written by other code, which leaves no marks. It cannot have been if
  * it still holds the poison. */
 fy_ptx_value fy_ptx_read_value(const fy_ptx_checked *self, unsigned lane, unsigned at,
@@ -19,10 +34,9 @@ fy_ptx_value fy_ptx_read_value(const fy_ptx_checked *self, unsigned lane, unsign
     if (run->space == FY_PTX_GLOBAL &&
         ~fy_ptx_load_bytes(run->area.region.bytes + offset, size, false) & value.undefined)
         return (fy_ptx_value){0};
-    blank.may_be_padding =
-        self->warp->instruction->unused_bytes ||
-        fy_ptx_may_be_padding(run->marks, fy_ptx_mark_of(self, lane), self->use.size,
-                              self->form->type.kind == FY_PTX_FLOAT);
+    blank.may_be_padding = self->warp->instruction->unused_bytes ||
+                           fy_ptx_may_be_padding(run->marks, fy_ptx_mark_of(self, lane),
+                                                 self->use.size, is_whole_element(self, lane));
     return fy_ptx_read_marks(run->marks, fy_ptx_mark_of(self, lane) + at, size, &blank);
 }
 

@@ -51,10 +51,10 @@ void fy_ptx_write_marks(fy_ptx_marks marks, size_t offset, unsigned size, const 
 
 /* Padding is shorter than its record's alignment, so it is copied along with a field, or in narrow
  * pieces just after one. */
-bool fy_ptx_may_be_padding(fy_ptx_marks marks, size_t offset, unsigned size, bool is_float)
+bool fy_ptx_may_be_padding(fy_ptx_marks marks, size_t offset, unsigned size, bool is_whole_element)
 {
     size_t before = size < 4 ? FY_MIN(offset, 15) : offset % 8;
-    if (is_float)
+    if (is_whole_element)
         before = 0;
     for (size_t i = offset - before; i < offset + size; i++)
         if (fy_ptx_load_bytes(marks.bytes + i, 1, false) & 1)

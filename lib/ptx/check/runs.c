@@ -32,6 +32,8 @@ void fy_ptx_start_runs(fy_ptx_lanes_left *self, fy_ptx_warp *warp, const fy_ptx_
     self->lanes = mask;
     self->strays = 0;
     const fy_ptx_shadow shadow = fy_ptx_shadow_of(warp->frame, operand);
+    self->home = shadow.home;
+    self->homed = shadow.homed;
     if (shadow.undefined & mask)
         fy_ptx_require_defined(warp, operand->index, mask, "is part of an address");
     if (shadow.homed & mask)

@@ -11,7 +11,8 @@ typedef struct fy_ptx_lanes_left {
     const fy_ptx_operand *operand;
     fy_ptx_access *access;
     uint32_t lanes;
-    uint32_t strays; /* that have been reported, and are to be left out */
+    uint32_t strays;      /* that have been reported, and are to be left out */
+    uint32_t home, homed; /* of the addresses, and the lanes that have it */
     uint64_t addresses[FY_PTX_LANES];
 } fy_ptx_lanes_left;
 

@@ -105,6 +105,6 @@ void fy_ptx_write_marks(fy_ptx_marks marks, size_t offset, unsigned size,
                         const fy_ptx_value *value);
 
 /* Whether a load of so many bytes may be of a record's padding, which follows a field. */
-bool fy_ptx_may_be_padding(fy_ptx_marks marks, size_t offset, unsigned size, bool is_float);
+bool fy_ptx_may_be_padding(fy_ptx_marks marks, size_t offset, unsigned size, bool is_whole_element);
 
 #endif
