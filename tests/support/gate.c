@@ -6,8 +6,14 @@
 
 #include "tests/support/harness.h"
 
+/* compute-sanitizer makes the driver wait in calls that otherwise do not. Under it a gate gives way
+ * after this long, and its test is skipped. */
+enum {
+    MEMCHECK_PATIENCE_SECONDS = 2
+};
+
 struct test_gate {
-    bool open;
+    bool open, gave_way;
     long delay; /* in nanoseconds */
 };
 
@@ -19,10 +25,17 @@ static void hold(ferry_stream *stream, ferry_status status, void *argument)
     (void)stream;
     (void)status;
     test_gate *gate = argument;
+    const struct timespec deadline = {.tv_sec = time(NULL) + 1 + MEMCHECK_PATIENCE_SECONDS};
+    const bool is_patient = !getenv("FERRY_TEST_MEMCHECK");
     pthread_mutex_lock(&lock);
-    while (!gate->open)
-        pthread_cond_wait(&opened, &lock);
+    int error = 0;
+    while (!gate->open && !error)
+        error = is_patient ? pthread_cond_wait(&opened, &lock)
+                           : pthread_cond_timedwait(&opened, &lock, &deadline);
+    const bool gave_way = gate->gave_way = !gate->open;
     pthread_mutex_unlock(&lock);
+    if (gave_way)
+        return; /* the test still has the gate */
     nanosleep(&(struct timespec){.tv_nsec = gate->delay}, NULL);
     free(gate);
 }
@@ -38,9 +51,14 @@ test_gate *test_gate_close(ferry_stream *stream)
 static void open_after(test_gate *gate, long delay)
 {
     pthread_mutex_lock(&lock);
-    *gate = (test_gate){true, delay};
+    const bool gave_way = gate->gave_way;
+    *gate = (test_gate){.open = true, .delay = delay};
     pthread_cond_broadcast(&opened);
     pthread_mutex_unlock(&lock);
+    if (gave_way) {
+        free(gate);
+        test_skip("with the tool, the driver waits for the work behind the gate");
+    }
 }
 
 void test_gate_open(test_gate *gate)

@@ -54,7 +54,7 @@ static void close_marker(const fy_backend *backend, fy_marker **marker)
 
 void fy_replay_unprepare(ferry_graph *graph, const fy_backend *backend)
 {
-    if (graph->native)
+    if (backend->graphs && graph->native)
         backend->graphs->close(graph->native);
     graph->native = NULL;
     for (size_t i = 0; i < graph->step_count; i++)

@@ -329,7 +329,7 @@ static ferry_status grow(const request *self, ferry_memory **out)
     (void)issue(context, block, self->fit.size, NULL);
     FERRY_AUTO ferry_memory *memory = fy_block_publish(block, context, self->kind, self->fit.size);
     fy_shelf_count(context, block, FY_ACQUIRED | FY_LENT);
-    if (in_order) {
+    if (work && in_order) {
         FERRY_TRY(fy_work_admit(work, &resource, 1)); /* its first use, which cannot fail */
         FERRY_TRY(fy_work_queued(work, &resource, 1));
         note_allocation(resource, work);
