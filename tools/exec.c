@@ -15,7 +15,7 @@
 
 /* As for env(1), so that they differ from what most commands exit with. */
 enum {
-    EXIT_NOT_PREPARED = 125,
+    EXIT_OWN_FAILURE = 125,
     EXIT_NOT_RUNNABLE = 126,
     EXIT_NOT_FOUND = 127
 };
@@ -110,16 +110,16 @@ int command_exec(int argc, char **argv)
         }
         if (strcmp(option, "--check") != 0) {
             fprintf(stderr, "ferry exec: unknown option '%s'\n%s", option, usage);
-            return EXIT_USAGE;
+            return EXIT_OWN_FAILURE;
         }
         check = true;
     }
     if (first == argc) {
         fputs(usage, stderr);
-        return EXIT_USAGE;
+        return EXIT_OWN_FAILURE;
     }
     if (!exec_prepare("ferry exec"))
-        return EXIT_NOT_PREPARED;
+        return EXIT_OWN_FAILURE;
     if (!check || setenv("FERRY_CHECK", "all", 1) == 0)
         execvp(argv[first], argv + first);
     int error = errno;

@@ -18,9 +18,9 @@ exits 0 env -u LD_LIBRARY_PATH "$ferry" exec sh -c 'echo "$LD_LIBRARY_PATH"'
 exits 127 "$ferry" exec no-such-command
 printed 'cannot run no-such-command: No such file'
 exits 126 "$ferry" exec "$PWD"
-exits 2 "$ferry" exec --check
+exits 125 "$ferry" exec --check
 printed '^usage: ferry exec'
-exits 2 "$ferry" exec --chek true
+exits 125 "$ferry" exec --chek true
 printed "unknown option '--chek'"
 
 # A ferry program uses its own CPU back end, at any depth.
