@@ -1,4 +1,5 @@
 /* Contexts. None is ever freed, since another thread may still have it on its stack. */
+#include "compat/cuda/faults.h"
 #include "compat/cuda/graph.h"
 #include "compat/cuda/regions.h"
 
@@ -9,14 +10,6 @@ static _Thread_local size_t depth;
 CUcontext current_context(void)
 {
     return depth > 0 ? stack[depth - 1] : NULL;
-}
-
-CUresult take_fault(CUcontext context)
-{
-    CUresult fault = context->fault;
-    if (!flavour.strict)
-        context->fault = CUDA_SUCCESS;
-    return fault;
 }
 
 static CUresult context_new(CUdevice device, CUcontext *out)
@@ -48,7 +41,7 @@ static void reset(CUcontext self)
     regions_free_all(self);
     fy_ptx_clock_set(&self->clock, NULL);
     fy_ptx_clock_set(&self->blocking_clock, NULL);
-    self->fault = CUDA_SUCCESS;
+    faults_discard(self);
     self->peers = 0;
 }
 
@@ -239,7 +232,7 @@ static CUresult synchronize(CUcontext context)
     if (capture_ruin(context, false))
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     drain(context);
-    return take_fault(context);
+    return faults_take_of_context(context, false);
 }
 
 CUresult cuCtxSynchronize(void)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/intervals.h"
+#include "compat/cuda/faults.h"
 #include "compat/cuda/graph.h"
 
 driver_state driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -107,10 +108,20 @@ bool handle_is(const void *handle, handle_kind kind)
 }
 
 /* The queues of a parent mean nothing in its child, whose copy of the lock may be held. */
-static void finish_at_exit(void)
+static void finish_at_exit(int status, void *unused)
 {
-    if (owner == getpid() && !in_callback)
-        finish_all_work();
+    (void)unused;
+    if (owner != getpid() || in_callback)
+        return;
+    finish_all_work();
+    pthread_mutex_lock(&driver.lock);
+    bool missed = faults_were_missed();
+    pthread_mutex_unlock(&driver.lock);
+    if (missed && driver.checks == FY_CHECK_ALL && (uint8_t)status == 0) {
+        say("the program never waited for work that had a fault, so its exit status is 1");
+        /* glibc lets a handler do this: the other handlers still run, and the last status holds. */
+        exit(EXIT_FAILURE);
+    }
 }
 
 static CUresult initialise(void)
@@ -122,7 +133,7 @@ static CUresult initialise(void)
     if (visible && (*visible == '\0' || *visible == '-'))
         return CUDA_ERROR_NO_DEVICE;
     driver.device_count = FY_MIN(driver.device_count, MAX_DEVICES);
-    if (!flavour.strict && atexit(finish_at_exit) != 0)
+    if (!flavour.strict && on_exit(finish_at_exit, NULL) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     owner = getpid();
     return CUDA_SUCCESS;

@@ -26,7 +26,7 @@ struct CUctx_st {
     int device;
     int references;
     unsigned flags;
-    CUresult fault;
+    CUresult fault;         /* for any wait: it is fatal, or faults.c had no memory to keep it */
     _Atomic unsigned peers; /* a bit for each device whose memory its kernels can use */
     CUstream legacy;
     size_t queued; /* tasks that are not done */
@@ -167,9 +167,6 @@ CUcontext current_context(void);
 
 /* Takes no reference. */
 CUresult primary_context(CUdevice device, CUcontext *out);
-
-/* For a wait. Unless the driver is strict a fault is reported once, and the context lives on. */
-CUresult take_fault(CUcontext context);
 
 /* The fault that has killed a context, if any. */
 static inline CUresult fatal_fault(CUcontext context)

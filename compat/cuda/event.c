@@ -1,4 +1,5 @@
 /* Events. */
+#include "compat/cuda/faults.h"
 #include "compat/cuda/history.h"
 #include "compat/cuda/schedule.h"
 
@@ -50,7 +51,8 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
     REQUIRE_HANDLE(event, EVENT);
-    bool pending = event->record && !event->record->done;
+    /* An event that is over may still have a fault to pass on. */
+    bool pending = event->record && (!event->record->done || faults_are_kept());
     if (event->record)
         fy_history_join(&stream->clock, event->record->moment.clock);
     return pending ? task_queue(stream, (work){0}, event->record) : CUDA_SUCCESS;

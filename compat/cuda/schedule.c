@@ -1,6 +1,7 @@
 #include "compat/cuda/schedule.h"
 
 #include "base/thread.h"
+#include "compat/cuda/faults.h"
 #include "compat/cuda/graph.h"
 #include "compat/cuda/history.h"
 #include "observer/observer.h"
@@ -121,9 +122,9 @@ static void complete(task *self)
 
 static void run(task *self)
 {
-    CUcontext context = self->stream->context;
+    CUresult result = CUDA_SUCCESS;
     if (self->work.body && !(exiting && self->work.on_host)) {
-        CUresult fault = fatal_fault(context);
+        CUresult fault = fatal_fault(self->stream->context);
         int *running = self->work.on_host ? &running_on_host : &running_on_device;
         self->running = true;
         ++*running;
@@ -132,12 +133,11 @@ static void run(task *self)
             history_note_seen(self->moment.clock);
         wake_workers();
         pthread_mutex_unlock(&driver.lock);
-        fault = self->work.body(self->work.payload, fault);
+        result = self->work.body(self->work.payload, fault);
         pthread_mutex_lock(&driver.lock);
         --*running;
-        if (context->fault == CUDA_SUCCESS)
-            context->fault = fault;
     }
+    faults_note(self, result);
     complete(self);
     wake_workers();
 }
@@ -191,10 +191,11 @@ CUresult task_queue(CUstream stream, work todo, task *after)
     *self = (task){.references = 1,
                    .work = todo,
                    .stream = stream,
+                   .stream_id = stream->id,
                    .serial = ++latest_serial,
                    .queued_at = fy_now()};
     history_add_task(self, after);
-    if (after && !after->done)
+    if (after)
         self->after[self->after_count++] = task_retain(after);
     for (CUstream other = streams; other; other = other->next)
         if (must_follow(stream, other))
@@ -232,14 +233,15 @@ static void wait_for_an_end(void)
 
 CUresult task_wait(task *self, CUcontext context)
 {
-    if (self) {
-        want(task_retain(self));
-        while (!self->done)
-            wait_for_an_end();
-        history_note_seen(self->moment.clock);
-        task_release(self);
-    }
-    return take_fault(context);
+    if (!self)
+        return fatal_fault(context);
+    want(task_retain(self));
+    while (!self->done)
+        wait_for_an_end();
+    history_note_seen(self->moment.clock);
+    CUresult fault = faults_take_of_stream(context, self->stream_id, self->serial);
+    task_release(self);
+    return fault;
 }
 
 CUresult wait_if_observed(CUstream stream)
@@ -274,9 +276,16 @@ void drain(CUcontext context)
     drain_some(context, false);
 }
 
-void drain_blocking(CUcontext context)
+CUresult stream_wait(CUstream stream)
 {
-    drain_some(context, true);
+    if (stream == stream->context->legacy) {
+        drain_some(stream->context, true);
+        return faults_take_of_context(stream->context, true);
+    }
+    if (stream->last)
+        return task_wait(stream->last, stream->context);
+    history_note_seen(stream->clock);
+    return faults_take_of_stream(stream->context, stream->id, latest_serial);
 }
 
 void wait_for_room(CUcontext context)

@@ -23,6 +23,7 @@ struct task {
     int references;
     work work;
     CUstream stream; /* until it is done */
+    uint64_t stream_id;
     task *next;
     bool wanted, running, done;
     uint64_t serial;            /* its place among all tasks */
@@ -68,15 +69,16 @@ CUresult task_queue(CUstream stream, work todo, task *after);
 task *task_retain(task *self);
 void task_release(task *self);
 
-/* The rest give up the lock while they wait. This one ends with take_fault(). */
+/* The rest give up the lock while they wait. These two give the fault, if any, of the work that
+ * they have waited for. `self` may be NULL. */
 CUresult task_wait(task *self, CUcontext context);
+CUresult stream_wait(CUstream stream);
 
 /* Under `ferry compare` a launch is over before its call returns. */
 CUresult wait_if_observed(CUstream stream);
 
-/* These wait for the work that a context has so far: all, or that of its blocking streams. */
+/* Waits for the work that a context has so far, and takes no fault. */
 void drain(CUcontext context);
-void drain_blocking(CUcontext context);
 
 /* Holds back a program that launches faster than kernels run,
  * as a real driver's full queue does. */

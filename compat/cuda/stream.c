@@ -117,12 +117,7 @@ CUresult cuStreamSynchronize(CUstream handle)
     ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    if (!stream->last)
-        history_note_seen(stream->clock);
-    if (stream != stream->context->legacy)
-        return task_wait(stream->last, stream->context);
-    drain_blocking(stream->context);
-    return take_fault(stream->context);
+    return stream_wait(stream);
 }
 
 CUresult cuStreamQuery(CUstream handle)
@@ -130,11 +125,7 @@ CUresult cuStreamQuery(CUstream handle)
     ENTER(ON_OBJECT);
     CUstream stream = NULL;
     TRY(stream_find_uncaptured(handle, &stream));
-    if (is_busy(stream))
-        return CUDA_ERROR_NOT_READY;
-    history_note_seen(stream == stream->context->legacy ? stream->context->blocking_clock
-                                                        : stream->clock);
-    return take_fault(stream->context);
+    return is_busy(stream) ? CUDA_ERROR_NOT_READY : stream_wait(stream);
 }
 
 static CUresult run_host_call(void *payload, CUresult fault)

@@ -240,16 +240,114 @@ TEST_ALONE(there_can_be_more_allocations_than_a_process_has_mappings)
     ck_assert_int_eq(count, 70000);
 }
 
-TEST_ALONE(work_that_is_queued_at_the_exit_still_reports_its_fault)
+static CUstream faulty, innocent;
+static CUevent before_fault, after_fault;
+
+/* A kernel on `faulty` has had a fault, which no wait has taken. */
+static void start_with_a_fault(unsigned stream_flags)
+{
+    start();
+    start_listening();
+    WORKS(cuStreamCreate(&faulty, stream_flags));
+    WORKS(cuStreamCreate(&innocent, stream_flags));
+    WORKS(cuEventCreate(&before_fault, 0));
+    WORKS(cuEventCreate(&after_fault, 0));
+    WORKS(cuEventRecord(before_fault, faulty));
+    WORKS(launch(add, 4, faulty));
+    WORKS(cuEventRecord(after_fault, faulty));
+    while (cuEventQuery(after_fault) == CUDA_ERROR_NOT_READY)
+        usleep(100);
+    ck_assert_int_eq(times_said("is outside"), 1);
+}
+
+TEST_ALONE_LOOP(a_fault_goes_only_to_a_wait_that_covers_its_stream, 6)
+{
+    start_with_a_fault(CU_STREAM_DEFAULT);
+    WORKS(cuStreamQuery(innocent));
+    WORKS(cuStreamWaitEvent(innocent, before_fault, 0));
+    WORKS(launch(add, 0, innocent));
+    WORKS(cuStreamSynchronize(innocent));
+    WORKS(cuEventSynchronize(before_fault));
+    GIVES(ERROR_ILLEGAL_ADDRESS, _i == 0   ? cuStreamSynchronize(faulty)
+                                 : _i == 1 ? cuStreamQuery(faulty)
+                                 : _i == 2 ? cuEventSynchronize(after_fault)
+                                 : _i == 3 ? cuStreamSynchronize(NULL)
+                                 : _i == 4 ? cuMemcpyDtoH(&(unsigned){0}, numbers, 4)
+                                           : cuCtxSynchronize());
+    WORKS(cuStreamSynchronize(faulty));
+    WORKS(cuCtxSynchronize());
+}
+
+TEST_ALONE(the_default_stream_does_not_cover_a_non_blocking_one_but_the_context_does)
+{
+    start_with_a_fault(CU_STREAM_NON_BLOCKING);
+    WORKS(cuStreamDestroy(faulty));
+    ck_assert_uint_eq(number(0), 5);
+    WORKS(cuStreamSynchronize(NULL));
+    GIVES(ERROR_ILLEGAL_ADDRESS, cuCtxSynchronize());
+}
+
+TEST_ALONE_LOOP(a_wait_covers_the_work_that_its_stream_is_ordered_after, 2)
+{
+    start_with_a_fault(CU_STREAM_DEFAULT);
+    WORKS(_i == 0 ? cuStreamWaitEvent(innocent, after_fault, 0) : launch(add, 0, NULL));
+    WORKS(launch(add, 0, innocent));
+    GIVES(ERROR_ILLEGAL_ADDRESS, cuStreamSynchronize(innocent));
+    WORKS(cuCtxSynchronize());
+}
+
+TEST_ALONE(each_stream_keeps_its_own_fault)
+{
+    start_with_a_fault(CU_STREAM_DEFAULT);
+    start_listening();
+    numbers++;
+    WORKS(launch(add, 0, innocent));
+    GIVES(ERROR_MISALIGNED_ADDRESS, cuStreamSynchronize(innocent));
+    GIVES(ERROR_ILLEGAL_ADDRESS, cuStreamSynchronize(faulty));
+    ck_assert_int_eq(times_said("is misaligned"), 1);
+}
+
+static void say_goodbye(void)
+{
+    fputs("goodbye\n", stderr);
+}
+
+/* FERRY_CHECK holds work back, so the kernel is still queued at the exit. */
+static const struct {
+    const char *check, *go_on;
+    bool waits, resets;
+    int given, status;
+} exits[] = {
+    {.check = "1", .go_on = "0"},
+    {.check = "all", .go_on = "0", .status = 1},
+    {.check = "all", .go_on = "0", .resets = true, .status = 1},
+    {.check = "all", .go_on = "0", .given = 7, .status = 7},
+    {.check = "all", .go_on = "0", .waits = true},
+    {.check = "all", .go_on = "1"},
+};
+
+TEST_ALONE_LOOP(a_fault_that_no_wait_takes_is_printed_and_fails_a_checked_program, 6)
 {
     start_listening();
     if (fork() == 0) {
-        setenv("FERRY_CHECK", "1", 1); /* which holds work back */
+        setenv("FERRY_CHECK", exits[_i].check, 1);
+        setenv("FERRY_CHECK_CONTINUE", exits[_i].go_on, 1);
+        atexit(say_goodbye);
         start();
-        exit(launch(add, 4, NULL));
+        WORKS(launch(add, 4, NULL));
+        if (exits[_i].waits)
+            ck_assert_int_ne(cuCtxSynchronize(), CUDA_SUCCESS);
+        if (exits[_i].resets) {
+            WORKS(cuDevicePrimaryCtxReset(0));
+            WORKS(cuCtxSynchronize());
+        }
+        exit(exits[_i].given);
     }
     int status = -1;
     wait(&status);
     ck_assert_int_eq(times_said("is outside"), 1);
-    ck_assert_int_eq(status, 0);
+    ck_assert_int_eq(times_said("never waited"), exits[_i].status == 1);
+    ck_assert_int_eq(times_said("goodbye"), 1);
+    ck_assert(WIFEXITED(status));
+    ck_assert_int_eq(WEXITSTATUS(status), exits[_i].status);
 }

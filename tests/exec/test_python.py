@@ -43,6 +43,20 @@ def test_check_finds_a_race_in_a_script_and_names_its_line():
     assert "CUDA_ERROR_LAUNCH_FAILED" in done.stderr
 
 
+def test_check_fails_a_script_that_never_waits_for_its_race():
+    source = """
+        @cuda.jit
+        def count(x):
+            x[0] += cuda.grid(1)
+
+        count[1, 64](cuda.to_device(np.zeros(1)))
+        print("the end")
+    """
+    done = run(TOOLS / "ferry", "exec", "--check", *script(source), status=1)
+    assert done.stdout == "the end\n"
+    assert "a data race" in done.stderr and "never waited" in done.stderr
+
+
 def test_numba_cuda_mlir_runs_too():
     if not importlib.util.find_spec("numba_cuda_mlir"):
         pytest.skip("numba-cuda-mlir is not installed")
