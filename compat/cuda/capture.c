@@ -3,6 +3,7 @@
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 static int captures;
+static uint64_t latest_id;
 
 static bool is_unsafe(const char *name)
 {
@@ -70,18 +71,48 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *out)
+static CUresult read_status(CUstream stream, CUstreamCaptureStatus *out)
 {
-    ENTER(SWITCHING);
-    REQUIRE(out);
-    CUstream stream = NULL;
-    TRY(stream_look_up(handle, &stream));
     if (stream == stream->context->legacy && next_capturing(streams, stream->context, true))
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     *out = CU_STREAM_CAPTURE_STATUS_NONE;
     if (stream->capture)
         *out = stream->capture->ruined ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                                        : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *out)
+{
+    ENTER(SWITCHING);
+    REQUIRE(out);
+    CUstream stream = NULL;
+    TRY(stream_look_up(handle, &stream));
+    return read_status(stream, out);
+}
+
+/* The next node of a capture depends only on the latest one, by an edge whose data are zeros. */
+CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **after,
+                                   const CUgraphEdgeData **edges, size_t *count)
+{
+    static const uint64_t plain_edge = 0;
+    ENTER(SWITCHING);
+    REQUIRE(status);
+    CUstream stream = NULL;
+    TRY(stream_look_up(handle, &stream));
+    TRY(read_status(stream, status));
+    CUgraph capture = stream->capture;
+    if (id)
+        *id = capture ? capture->id : 0;
+    if (graph)
+        *graph = capture;
+    if (after)
+        *after = capture ? (const CUgraphNode *)&capture->last : NULL;
+    if (edges)
+        *edges = (const CUgraphEdgeData *)&plain_edge;
+    if (count)
+        *count = capture && capture->last;
     return CUDA_SUCCESS;
 }
 
@@ -94,6 +125,7 @@ CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     stream->capture = graph_new();
     REQUIRE_MEMORY(stream->capture);
+    stream->capture->id = ++latest_id;
     stream->capture->mode = mode;
     stream->capture->thread = pthread_self();
     captures++;

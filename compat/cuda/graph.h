@@ -11,6 +11,7 @@ struct CUgraph_st {
     CUcontext context; /* where they run */
     task *first, *last;
     task *replaced; /* hold earlier payloads, for the replays that were queued with them */
+    uint64_t id;    /* of its capture */
     bool ruined;
     CUstreamCaptureMode mode;
     pthread_t thread; /* that captures it */

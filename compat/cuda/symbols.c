@@ -168,6 +168,8 @@ static const struct {
     SINCE(cuStreamCreateWithPriority, 5050),
     SINCE(cuStreamDestroy, 4000),
     SINCE(cuStreamEndCapture, 10000),
+    {"cuStreamGetCaptureInfo", NULL, 10010},
+    FORM(cuStreamGetCaptureInfo, _v3, 12030),
     SINCE(cuStreamGetCtx, 9020),
     FORM(cuStreamGetCtx, _v2, 12050),
     SINCE(cuStreamGetDevice, 12080),

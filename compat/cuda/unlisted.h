@@ -8,6 +8,7 @@ CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 CUresult cuCtxCreate_v2(CUcontext *out, unsigned flags, CUdevice device);
 #if CUDA_VERSION < 12030
+typedef struct CUgraphEdgeData_st CUgraphEdgeData;
 CUresult cuFuncGetName(const char **out, CUfunction function);
 CUresult cuKernelGetName(const char **out, CUkernel kernel);
 #endif
@@ -31,6 +32,9 @@ CUresult cuKernelGetLibrary(CUlibrary *out, CUkernel kernel);
 CUresult cuStreamGetDevice(CUstream handle, CUdevice *out);
 #endif
 #if CUDA_VERSION < 13000
+CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **after,
+                                   const CUgraphEdgeData **edges, size_t *count);
 CUresult cuCtxGetDevice_v2(CUdevice *out, CUcontext context);
 CUresult cuCtxSynchronize_v2(CUcontext context);
 CUresult cuMemGetDefaultMemPool(CUmemoryPool *out, CUmemLocation *location,

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "compat/cuda/unlisted.h"
 #include "tests/support/harness.h"
 
 #define GIVES(result, call) ck_assert_int_eq(call, CUDA_##result)
@@ -180,6 +181,32 @@ TEST_ALONE(what_cannot_run_is_named)
     ck_assert_int_eq(times_said("cuOfALaterToolkit is not supported"), 1);
     ck_assert_int_eq(times_said("the module has no plain PTX"), 1);
     ck_assert_int_eq(times_said("line 3"), 1);
+}
+
+TEST_ALONE(a_capture_tells_its_graph_and_its_latest_node)
+{
+    start();
+    CUstream stream = NULL;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph during = NULL;
+    CUgraph finished = NULL;
+    const CUgraphNode *after = NULL;
+    cuuint64_t id = 0;
+    size_t count = 9;
+    WORKS(cuStreamCreate(&stream, 0));
+    WORKS(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    WORKS(cuStreamGetCaptureInfo_v3(stream, &status, &id, &during, NULL, NULL, &count));
+    ck_assert(status == CU_STREAM_CAPTURE_STATUS_ACTIVE && id != 0 && count == 0);
+    WORKS(launch(add, 0, stream));
+    WORKS(cuStreamGetCaptureInfo_v3(stream, &status, NULL, NULL, &after, NULL, &count));
+    ck_assert(count == 1 && after[0]);
+    WORKS(cuStreamEndCapture(stream, &finished));
+    ck_assert_ptr_eq(during, finished);
+    WORKS(cuGraphDestroy(finished));
+    WORKS(cuStreamGetCaptureInfo_v3(stream, &status, NULL, &during, NULL, NULL, NULL));
+    ck_assert(status == CU_STREAM_CAPTURE_STATUS_NONE && !during);
+    GIVES(ERROR_INVALID_VALUE,
+          cuStreamGetCaptureInfo_v3(stream, NULL, NULL, NULL, NULL, NULL, NULL));
 }
 
 TEST_ALONE(a_fatbin_that_is_cut_short_is_refused)

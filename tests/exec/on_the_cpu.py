@@ -99,6 +99,15 @@ def test_cuda_core_runs_what_it_takes_for_a_cubin_on_memory_that_the_host_sees(k
     buffer.close(stream)
 
 
+def test_a_graph_builder_that_is_refused_leaves_no_capture_open():
+    device = Device()
+    device.set_current()
+    builder = device.create_graph_builder()
+    with pytest.raises(Exception, match="CUDA_ERROR_NOT_SUPPORTED"):
+        builder.begin_building().end_building().complete()
+    cuda.synchronize()
+
+
 def test_a_debug_kernel_calls_cuda_c_and_raises():
     triple = cuda.declare_device("triple", "int32(int32)", link=cuda.CUSource(TRIPLE), abi="c")
 
