@@ -1,19 +1,37 @@
 #include "compat/cuda/module.h"
 
+#include <stdio.h>
+
 #include "base/alloc.h"
 #include "compat/cuda/schedule.h"
+
+/* The text may have megabytes, so it is searched once and not for each name. */
+static CUresult keep_text(CUmodule self, fy_span code)
+{
+    static const char directive[] = ".entry ";
+    size_t size = 0;
+    self->text = strndup(code.data, code.size);
+    FILE *names = self->text ? open_memstream(&self->entries, &size) : NULL;
+    REQUIRE_MEMORY(names);
+    const char *end = self->text + strlen(self->text);
+    for (const char *at = self->text;
+         (at = memmem(at, (size_t)(end - at), directive, strlen(directive)));) {
+        at += strlen(directive);
+        (void)fprintf(names, " %.*s ", (int)strcspn(at, "( \t\n"), at);
+    }
+    return fclose(names) == 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
 
 CUresult module_new(CUcontext context, fy_span code, bool lazy, log_buffer log, CUmodule *out)
 {
     CUmodule self = handle_new(MODULE, sizeof *self);
     REQUIRE_MEMORY(self);
     self->context = context;
-    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
-    if (!lazy)
-        result = compile_image(context, code, log, &self->program);
-    else if ((self->text = strndup(code.data, code.size)))
-        result = CUDA_SUCCESS;
+    CUresult result =
+        lazy ? keep_text(self, code) : compile_image(context, code, log, &self->program);
     if (result != CUDA_SUCCESS) {
+        free(self->text);
+        free(self->entries);
         handle_free(self);
         return result;
     }
@@ -35,6 +53,7 @@ void module_free(CUmodule self)
     }
     fy_ptx_free(self->program);
     free(self->text);
+    free(self->entries);
     free(self);
     driver.live_objects--;
 }
@@ -66,11 +85,9 @@ static bool has_kernel(CUmodule self, const char *name)
 {
     if (!self->program) {
         size_t length = strlen(name);
-        for (const char *at = self->text; (at = strstr(at, ".entry "));) {
-            at += strlen(".entry ");
-            if (strncmp(at, name, length) == 0 && at[length] == '(')
+        for (const char *at = self->entries; length > 0 && (at = strstr(at, name)); at++)
+            if (at > self->entries && at[-1] == ' ' && at[length] == ' ')
                 return true;
-        }
         return false;
     }
     const char *each = NULL;

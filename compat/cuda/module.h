@@ -7,7 +7,8 @@
 
 struct CUmod_st {
     CUcontext context;
-    char *text; /* a fatbin's PTX, until it is needed: most of its kernels may never run */
+    char *text;    /* a fatbin's PTX, until it is needed: most of its kernels may never run */
+    char *entries; /* the names of that text's kernels, each between spaces */
     fy_ptx_program *program;
     CUfunction functions;
     _Atomic int launches; /* queued or running */
