@@ -71,6 +71,8 @@ include bench/local.mk
 include docs/local.mk
 include packaging/local.mk
 include tests/support/local.mk
+# The fault sweep takes longest, so it starts first.
+include tests/faults/local.mk
 include tests/base/local.mk
 include tests/layout/local.mk
 include tests/driver/local.mk
@@ -83,7 +85,6 @@ include tests/cuda/local.mk
 include tests/standin/local.mk
 include tests/launch/local.mk
 include tests/graph/local.mk
-include tests/faults/local.mk
 include tests/numba/local.mk
 include tests/ufunc/local.mk
 include tests/ptx/local.mk
