@@ -161,8 +161,11 @@ void sweep(int which, scenario self)
     if (self.prepare)
         self.prepare();
 
-    long nth = 0;
-    for (; nth <= 1 || shared->fired; nth++) {
+    /* Run 0 has no fault, and the last run is the first whose fault never comes. */
+    const char *sparse = getenv("FERRY_TEST_SWEEP_STEP");
+    const long step = sparse ? FY_MAX(strtol(sparse, NULL, 10), 1) : 1;
+    long runs = 0;
+    for (long nth = 0; runs < 2 || shared->fired; nth = 1 + runs++ * step) {
         shared->step = "its start";
         pid_t child = fork();
         if (child == 0)
@@ -175,5 +178,5 @@ void sweep(int which, scenario self)
                          shared->step);
         ck_assert_msg(status == 0, "%s %ld: %s", kind->name, nth, shared->complaint);
     }
-    printf("%s: %ld of %s on %s\n", tcase_name(), nth - 2, kind->name, kind->backend);
+    printf("%s: %ld of %s on %s\n", tcase_name(), runs - 2, kind->name, kind->backend);
 }
