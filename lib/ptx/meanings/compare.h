@@ -10,9 +10,9 @@
      (wants(wanted, FY_PTX_GREATER) & ((x) > (y))) |                                             \
      (wants(wanted, FY_PTX_UNORDERED) & isunordered(x, y)))
 
-static inline bool wants(unsigned comparison, unsigned outcome)
+static inline int wants(unsigned comparison, unsigned outcome)
 {
-    return comparison & outcome;
+    return (comparison & outcome) != 0;
 }
 
 static inline bool integers_compare(const fy_ptx_form *form, const fy_ptx_type *type, uint64_t a,
