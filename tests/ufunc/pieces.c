@@ -8,7 +8,7 @@ static void restore(const fy_ufunc_tuning *saved)
 }
 
 #define KEEP_LIMITS() \
-    const fy_ufunc_tuning saved __attribute__((cleanup(restore))) = fy_ufunc_limits
+    const fy_ufunc_tuning saved __attribute__((cleanup(restore), unused)) = fy_ufunc_limits
 
 static int64_t below(uint64_t *seed, int64_t limit)
 {
