@@ -135,12 +135,15 @@ EACH_PAIR(DEFINE_STRIDED)
     {                                                                                             \
         const int64_t batch = fy_batch_items(SIZE(to), SIZE(from));                               \
         const float one = hidden_one;                                                             \
+        const bool prefetches = fy_dense_prefetch_pays();                                         \
         _Alignas(FY_WIDE_VECTOR) char words[FY_LONGEST_BATCH * sizeof(int32_t)];                  \
         FY_EACH_BATCH (first, dst, SIZE(to), batch, count) {                                      \
             char *out = dst + first * SIZE(to);                                                   \
             const char *in = src + first * SIZE(from);                                            \
-            fy_prefetch_after(out, batch *SIZE(to));                                              \
-            fy_prefetch_after(in, batch *SIZE(from));                                             \
+            if (prefetches) {                                                                     \
+                fy_prefetch_after(out, batch *SIZE(to));                                          \
+                fy_prefetch_after(in, batch *SIZE(from));                                         \
+            }                                                                                     \
             if (FY_IS_INTEGER(FY_##to) && FY_IS_INTEGER(FY_##from) && SIZE(to) == SIZE(from)) {   \
                 copy_vectors(out, in, batch *SIZE(to));                                           \
             } else if (FY_IS_INTEGER(FY_##to) && (FY_IS_FLOAT(FY_##from) || SIZE(from) == 8)) {   \

@@ -41,6 +41,16 @@ FY_SPECIALISED void fy_prefetch_after(const char *from, int64_t size)
         fy_prefetch(from, FY_PREFETCH_DISTANCE + line);
 }
 
+/* AMD's processors follow a dense loop well by themselves, and hints slow them by up to a third. */
+static inline bool fy_dense_prefetch_pays(void)
+{
+#ifdef __x86_64__
+    return !__builtin_cpu_is("amd");
+#else
+    return true;
+#endif
+}
+
 enum {
     FY_WIDE_VECTOR = 32,  /* bytes */
     FY_LONGEST_BATCH = 64 /* items */
