@@ -158,8 +158,8 @@ static bool is_worth_buffering(const fy_tile *tile, const cast *self)
     fy_tile copy = *tile;
     copy.run = copy.columns.dst_stride = self->src_size;
     bool is_near = llabs(columns.src_stride) <= 4 * self->src_size;
-    return FY_MAX(self->dst_size, self->src_size) <= 4 &&
-           (fy_can_transpose(&copy) || (is_near && fy_can_gather(&copy)));
+    return self->src_size <= 4 &&
+           ((self->dst_size <= 4 && fy_can_transpose(&copy)) || (is_near && fy_can_gather(&copy)));
 }
 
 static void cast_tile(const fy_tile *tile, const void *argument)
@@ -178,6 +178,15 @@ static void cast_tile(const fy_tile *tile, const void *argument)
         fy_uncached_fence();
 }
 
+/* Whether the innermost axis meets every cache line of both operands, as a dense one does. */
+static bool skips_no_line(const fy_plan *plan)
+{
+    if (plan->rank == 0)
+        return true;
+    const fy_axis *axis = &plan->axes[plan->rank - 1];
+    return axis->dst_stride < FY_CACHE_LINE && llabs(axis->src_stride) < FY_CACHE_LINE;
+}
+
 void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
                      const fy_plan *plan)
 {
@@ -191,7 +200,8 @@ void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar s
                        .loops = has_half ? NULL : fy_loops_for_pair(dst_type, src_type),
                        .batch = has_half ? FY_LONGEST_BATCH : fy_batch_items(dst_size, src_size),
                        .has_dense_loops = fy_has_wide_vectors(),
-                       .prefetches = bytes / dst_size > CORE_CACHE / (dst_size + src_size),
+                       .prefetches = bytes / dst_size > CORE_CACHE / (dst_size + src_size) &&
+                                     (fy_dense_prefetch_pays() || !skips_no_line(plan)),
                        .bypasses_cache = bytes > FY_CACHED_BYTES && fy_bypasses_cache_quickly()};
     fy_visit_tiles(
         dst, src, plan,
