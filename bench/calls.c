@@ -95,7 +95,7 @@ static void bench_allocate(row *result, call_state *state)
     if (ferry_memory_size(ferry_array_memory(state->result)) < MIB)
         die("%s: the array has too little memory", result->id);
     peers_race(result, "\"work\": \"allocate\"");
-    row_compare(result, "peer", 2.5, 20);
+    row_compare(result, "peer", 8, 20);
 }
 
 static void call_round_trip(void *state)

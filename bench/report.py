@@ -25,6 +25,10 @@ def figure(value: float) -> str:
     return f"{round(value, digits):,.{max(digits, 0)}f}"
 
 
+def mebibytes(value: float) -> str:
+    return f"{value:,.{0 if value >= 10 else 1}f}"
+
+
 def time_cell(row: Row, name: str) -> str:
     if name not in row["microseconds"]:
         return ""
@@ -60,10 +64,10 @@ def time_table(rows: list[Row]) -> list[str]:
 
 def memory_table(rows: list[Row]) -> list[str]:
     names = list(dict.fromkeys(name for row in rows for name in row["mib"]))
-    lines = [["The most MiB taken from the card", *names]]
+    lines = [["The most memory that is held, in MiB", *names]]
     for row in rows:
-        held = [f"{row['mib'][name]:,.0f}" if name in row["mib"] else "" for name in names]
-        lines.append([row["title"], *held])
+        held = [mebibytes(row["mib"][name]) if name in row["mib"] else "" for name in names]
+        lines.append([row["title"].removesuffix(": CPU time"), *held])
     return markdown(lines) if names else []
 
 
@@ -85,7 +89,8 @@ def section(run: dict[str, Any]) -> str:
         f"Peers: {run.get('peers', 'none')}. Times are in microseconds.",
         "",
     ]
-    rows = [row for row in run["rows"] if "/" not in row["id"]]
+    # Other rows sum up those with a slash, and compiled-kernels.md has the speed-up by threads.
+    rows = [row for row in run["rows"] if not re.search("/|^cpu-threads", row["id"])]
     for topic in dict.fromkeys(row["topic"] for row in rows):
         members = [row for row in rows if row["topic"] == topic]
         text += [f"### {topic}", "", *memory_table(members), *time_table(members)]

@@ -113,6 +113,7 @@ static void *use_all_of_ferry(void *captured)
  * beside a non-blocking stream and a blocking one. */
 TEST_ALONE_LOOP(work_on_ferry_s_own_streams_leaves_a_capture_valid, 4)
 {
+    test_skip_under_memcheck("with the tool, the capture does not stay valid");
     CUstream captured = start_neighbour(_i < 2 ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT);
     FERRY_AUTO ferry_memory *target = new_device_memory(16);
     CK_OK(ferry_device_memset(target, 0, 16, NULL));

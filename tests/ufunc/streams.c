@@ -13,6 +13,7 @@ static ferry_stream *new_stream(void)
 /* In a process of its own, since it leaves the chunks small. */
 TEST_ALONE(chunks_of_pinned_arrays_are_only_queued_and_keep_their_place_in_the_stream)
 {
+    test_skip_under_memcheck("with the tool, the work behind the gate runs too soon");
     fy_ufunc_limits.chunk_bytes = 8;
     FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
     FERRY_AUTO ferry_stream *stream = new_stream();
