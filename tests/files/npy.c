@@ -79,13 +79,14 @@ KEEPING_TEST(titles_are_saved_again_but_do_not_set_a_dtype_apart)
     ck_assert_ptr_nonnull(memmem(bytes, size, TITLED, strlen(TITLED)));
 }
 
+/* The file has 256 GiB, since ThreadSanitizer may leave a program only twice that to map. */
 KEEPING_TEST(a_slice_of_a_file_larger_than_memory_is_uploaded)
 {
-    const char *path = npy_file(HEADER("'|u1'", "(1048576, 1048576)"), "abc", 3);
-    if (truncate(path, ((off_t)1 << 40) + 128) != 0)
-        test_skip("needs a file system with sparse files of 1 TiB");
+    const char *path = npy_file(HEADER("'|u1'", "(262144, 1048576)"), "abc", 3);
+    if (truncate(path, ((off_t)256 << 30) + 128) != 0)
+        test_skip("needs a file system with sparse files of 256 GiB");
     ferry_array *mapped = ARRAY(ferry_npy_map, path, 0);
-    CK_TEXT(uploaded(sliced(mapped, "::1048575, :3")), "[[97, 98, 99], [0, 0, 0]]");
+    CK_TEXT(uploaded(sliced(mapped, "::262143, :3")), "[[97, 98, 99], [0, 0, 0]]");
 }
 
 KEEPING_TEST(a_mapping_is_read_only_unless_asked_for)
