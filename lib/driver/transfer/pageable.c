@@ -74,10 +74,7 @@ static ferry_status copy_on_ring(const fy_move *move, const fy_work *work, const
     *taken = driver_takes(move, &aside);
     ferry_status status =
         *taken ? work->context->backend->queue_synchronize(aside.queue, FY_FOR_USER) : FERRY_OK;
-    if (status != FERRY_OK && !fy_ring_settle(work->context, ring))
-        fy_memory_expose(far->memory);
-    fy_ring_return(work->context, ring);
-    return status;
+    return fy_ring_return(work->context, ring, far->memory, status);
 }
 
 static ferry_status carry(const fy_move *move, const fy_work *work)

@@ -114,10 +114,13 @@ static ferry_status wait_for_queues(ferry_context *context, fy_ring *ring)
     return FERRY_OK;
 }
 
-bool fy_ring_settle(ferry_context *context, fy_ring *ring)
+static void make_idle(staging *self, fy_ring *ring)
 {
-    FY_QUIETLY();
-    return wait_for_queues(context, ring) == FERRY_OK;
+    pthread_mutex_lock(&self->lock);
+    ring->next = self->idle;
+    self->idle = ring;
+    pthread_cond_signal(&self->returned);
+    pthread_mutex_unlock(&self->lock);
 }
 
 ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
@@ -143,20 +146,22 @@ ferry_status fy_ring_take(ferry_context *context, fy_ring **out)
     if (status == FERRY_OK)
         *out = ring;
     else if (ring)
-        fy_ring_return(context, ring);
+        make_idle(self, ring);
     else
         forget_ring(self);
     return status;
 }
 
-void fy_ring_return(ferry_context *context, fy_ring *ring)
+ferry_status fy_ring_return(ferry_context *context, fy_ring *ring, const ferry_memory *far,
+                            ferry_status status)
 {
-    staging *self = (staging *)atomic_load(&context->attachments[FY_STAGING_ATTACHMENT]);
-    pthread_mutex_lock(&self->lock);
-    ring->next = self->idle;
-    self->idle = ring;
-    pthread_cond_signal(&self->returned);
-    pthread_mutex_unlock(&self->lock);
+    if (status != FERRY_OK) {
+        FY_QUIETLY();
+        if (wait_for_queues(context, ring) != FERRY_OK)
+            fy_memory_expose(far);
+    }
+    make_idle((staging *)atomic_load(&context->attachments[FY_STAGING_ATTACHMENT]), ring);
+    return status;
 }
 
 /* Without a trim, which would wait for the user's streams while the ring is held. */

@@ -24,12 +24,11 @@ typedef struct fy_ring {
 /* Waits if all are in use. That ends, because a holder waits for nothing but its own queues. */
 FERRY_CHECKED ferry_status fy_ring_take(ferry_context *context, fy_ring **out);
 
-/* After a failure: waits for its queues. If that fails too, the far operand may still be in use,
- * and the ring's next holder waits again. */
-bool fy_ring_settle(ferry_context *context, fy_ring *ring);
-
-/* Its queues are idle, or fy_ring_settle() has been called. */
-void fy_ring_return(ferry_context *context, fy_ring *ring);
+/* Ends a transfer, and passes its `status` on. After success the ring's queues must be idle. After a
+ * failure it waits for them. If that fails too, `far` counts as in use, and the ring's next holder
+ * waits again. */
+FERRY_CHECKED ferry_status fy_ring_return(ferry_context *context, fy_ring *ring,
+                                          const ferry_memory *far, ferry_status status);
 
 /* Gives the ring its twin, if need be. False if the device has no room for it. */
 bool fy_ring_ensure_twin(ferry_context *context, fy_ring *ring);

@@ -277,10 +277,8 @@ static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is
     if (!self.far_is_dense && !self.tuning.zero_copy)
         self.tuning.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
     ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);
-    if (status != FERRY_OK && !fy_ring_settle(work->context, self.ring))
-        fy_memory_expose(near_is_src ? move->dst.memory : move->src.memory);
-    fy_ring_return(work->context, self.ring);
-    return status;
+    return fy_ring_return(work->context, self.ring,
+                          near_is_src ? move->dst.memory : move->src.memory, status);
 }
 
 ferry_status fy_move_staged(const fy_move *move, const fy_work *work, bool near_is_src)
