@@ -238,6 +238,32 @@ TEST_ALONE_LOOP(a_failure_in_the_middle_is_reported_and_leaves_staging_usable, 4
     scene_close(&each);
 }
 
+static int calls_before_locating;
+
+static ferry_status locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
+{
+    calls_before_locating = seen.calls;
+    FERRY_TRY(count_call());
+    return real->locate(native, pointer, out);
+}
+
+TEST_ALONE(a_small_download_is_under_way_when_its_destination_is_checked)
+{
+    scene each = watch_transfer(matrix_trial(32, 32, 'C', 'C'), IN_PAGEABLE, IN_DEVICE);
+    place_close(&each.dst);
+    each.dst = place_open(each.dst.kind, each.before, each.dst.size);
+    watched.locate = locate;
+    seen.calls = 0;
+    seen.failing_call = 2;
+    CK_FAILS(place_transfer(&each.what, &each.dst, &each.src, NULL), FERRY_CUDA_API_ERROR,
+             "the planned failure");
+    ck_assert_int_eq(calls_before_locating, 1);
+    place_check(&each.dst, &each.what, each.before);
+    CK_OK(place_transfer(&each.what, &each.dst, &each.src, NULL));
+    place_check(&each.dst, &each.what, each.expected);
+    scene_close(&each);
+}
+
 TEST_ALONE(a_full_device_is_staged_without_scratch)
 {
     setenv("FERRY_BACKEND", "cpu", 1);
