@@ -73,6 +73,42 @@ TEST(a_loop_of_small_results_reuses_its_memory_in_order)
     EXPECT_INTEGERS(array, 50, 51, 52);
 }
 
+static const fy_backend *real_backend;
+static int markers;
+
+static ferry_status count_marker(fy_marker *marker, fy_queue *queue)
+{
+    markers++;
+    return real_backend->marker_record(marker, queue);
+}
+
+/* Each turn makes a temporary and a result, so a released block is waiting during every launch. */
+TEST_ALONE(a_loop_of_small_results_puts_no_marker_between_its_kernels)
+{
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    FERRY_AUTO ferry_array *array = counting(ON_DEVICE, ferry_int32, 300, FERRY_SHAPE(3));
+    static fy_backend counting_backend;
+    ferry_context *context = ferry_array_memory(array)->block->context;
+    counting_backend = *(real_backend = context->backend);
+    counting_backend.marker_record = count_marker;
+    context->backend = &counting_backend;
+    FERRY_AUTO ferry_stream *stream = new_stream();
+
+    /* From here on the array is a result too. */
+    CK_OK(FERRY_REPLACE(array, ferry_kernel_apply, subtract, FERRY_VALUES(array, 0), stream, 1));
+    CK_OK(ferry_stream_synchronize(stream));
+    markers = 0;
+    for (int turn = 0; turn < 100; turn++) {
+        FERRY_AUTO ferry_array *temporary = NULL;
+        CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(array, 1), stream, 1, &temporary));
+        CK_OK(FERRY_REPLACE(array, ferry_kernel_apply, subtract, FERRY_VALUES(temporary, 1), stream,
+                            1));
+    }
+    ck_assert_int_eq(markers, 0);
+    CK_OK(ferry_stream_synchronize(stream));
+    EXPECT_INTEGERS(array, 100, 101, 102);
+}
+
 TEST(a_graph_replays_ufuncs_and_reducers_with_their_temporaries)
 {
     FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "float32, float32");

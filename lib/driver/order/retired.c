@@ -29,17 +29,26 @@ static const fy_use *find_pending_use(fy_resource *self, const ferry_context *co
     return NULL;
 }
 
+static void tally(const fy_resource *self, ferry_context *context, size_t change)
+{
+    if (self->line == &context->unaccounted)
+        return;
+    context->sweepable += change;
+    if (!self->slight)
+        context->pressing += change;
+}
+
 static void join(fy_resource *self, ferry_context *context, fy_list *line)
 {
     self->line = line;
     fy_list_append(line, &self->in_line);
-    context->sweepable += line != &context->unaccounted;
+    tally(self, context, 1);
 }
 
 static fy_resource *leave(fy_resource *self, ferry_context *context)
 {
     fy_list_remove(self->line, &self->in_line);
-    context->sweepable -= self->line != &context->unaccounted;
+    tally(self, context, (size_t)-1);
     fy_timeline *timeline = self->cause ? self->cause->timeline : NULL;
     if (timeline && self->line == &timeline->retired && !timeline->retired.first)
         fy_list_remove(&context->awaited, &timeline->in_awaited);

@@ -49,7 +49,7 @@ ferry_status fy_work_begin_replayable(fy_work *work, ferry_context *context, fer
                        "the stream belongs to device %d, but the work to device %d",
                        stream->context->device->id, context->device->id);
     static _Thread_local unsigned calls;
-    if (context->sweepable > 0 && ++calls % CALLS_PER_SWEEP == 0)
+    if (context->pressing > 0 && ++calls % CALLS_PER_SWEEP == 0)
         fy_retired_sweep(context);
     return find_queue(work, context, stream);
 }

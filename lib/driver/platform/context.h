@@ -79,6 +79,7 @@ struct ferry_context {
     fy_list unaccounted;     /* resources that other code may still use */
     fy_list stalling;        /* resources that are out of use, and stay until the device is idle */
     atomic_size_t sweepable; /* how many are not unaccounted */
+    atomic_size_t pressing;  /* how many of those are not slight */
     fy_backlog backlogs[FY_BACKLOGS];
 
     /* Each retirement takes the next stamp. Those up to `drained` came before a wait for the whole
