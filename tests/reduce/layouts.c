@@ -53,6 +53,33 @@ TEST_LOOP(device_arrays_of_any_layout_reduce_as_a_naive_loop_does, OPERATIONS)
     check_cases(FERRY_REDUCE_SUM + _i, true);
 }
 
+/* Rows this short are packed side by side. The gaps hold what would spoil every result, and the
+ * largest element comes last. */
+TEST_LOOP(short_rows_with_gaps_reduce_to_their_own_elements_alone, 4)
+{
+    const int64_t width = (int64_t[]){8, 33, 67, 128}[_i], planes = 3, rows = 100000 / width;
+    ferry_array *whole = ARRAY(ferry_full, FERRY_SHAPE(planes, rows + 1, width + 1),
+                               FERRY_VALUE(1 << 20), ferry_int32);
+    int32_t *items = ferry_array_data(whole), next = 0;
+    for (int64_t plane = 0; plane < planes; plane++)
+        for (int64_t row = 0; row < rows; row++)
+            for (int64_t column = 0; column < width; column++)
+                items[(plane * (rows + 1) + row) * (width + 1) + column] = ++next;
+    ferry_array *view = sliced(whole, ":, :-1, :-1");
+
+    int64_t sum, largest, by_plane[3];
+    CK_OK(ferry_array_reduce(view, FERRY_REDUCE_SUM, NULL, FERRY_INTO(sum)));
+    CK_OK(ferry_array_reduce(view, FERRY_REDUCE_MAX, NULL, FERRY_INTO(largest)));
+    ck_assert_int_eq(sum, (int64_t)next * (next + 1) / 2);
+    ck_assert_int_eq(largest, next);
+    CK_OK(ferry_download(ARRAY(ferry_array_sum, view, 2, (int[]){1, 2}, 0, NULL), by_plane,
+                         sizeof by_plane, NULL));
+    const int64_t each = rows * width;
+    for (int64_t plane = 0; plane < planes; plane++)
+        ck_assert_int_eq(by_plane[plane], plane * each * each + each * (each + 1) / 2);
+    release_kept();
+}
+
 enum {
     WIDTH = 150,
     ROWS = 6

@@ -8,7 +8,9 @@ enum {
     LANE_BYTES = 16 << 10, /* a tile's lanes stay in the nearest cache */
     ROWS_AT_ONCE = 8,      /* the processor prefetches only so many streams */
     SHORT_RUN = 32,        /* elements; setting up a run takes longer than adding fewer */
+    PACKED_RUN = 512,      /* bytes; copying a run this short takes less time than setting it up */
     NARROW_ROW = 16,       /* the same for a row */
+    PACKED_PIECE = 32,     /* bytes; shorter ones are quicker taken along the next axis */
     RUN_RESULTS = 64,      /* in a tile that is walked by runs */
     FIRST_LOOK = 256       /* elements in a first run that may settle the result */
 };
@@ -57,6 +59,17 @@ static bool prefers_rows(const fy_reduce_axis *kept, const fy_reduce_axis *reduc
     return kept->extent * SHORT_RUN > reduced->extent * NARROW_ROW && kept->extent > 1;
 }
 
+/* An element's index could not be told from its place in a packed run. */
+static bool is_worth_packing(const fy_reduction *plan, int run_axis)
+{
+    const fy_reduce_form form = plan->recipe.form;
+    const fy_reduce_axis *first = plan->reduced.axes;
+    const int64_t bytes = first->extent * form.size;
+    if (plan->reduced.rank < 2 || fy_form_has_index(form) || bytes > PACKED_RUN)
+        return false;
+    return run_axis == 0 || (run_axis == 1 && first->stride == form.size && bytes >= PACKED_PIECE);
+}
+
 static void take_axes(fy_reduce_axes *out, const fy_reduce_axes *list, int begin, int end)
 {
     out->rank = end - begin;
@@ -90,7 +103,8 @@ void fy_reduce_walk_plan(fy_reduce_walk *self, const fy_reduction *plan)
     self->recipe = &plan->recipe;
     self->loops = fy_strip_loops_at(&plan->recipe, FY_WIDEST_VECTORS);
     self->by_rows = prefers_rows(&kept->axes[row_axis], &reduced->axes[run_axis]);
-    take_axes(&self->inside, reduced, 0, self->by_rows ? 0 : run_axis);
+    self->packs_runs = !self->by_rows && is_worth_packing(plan, run_axis);
+    take_axes(&self->inside, reduced, 0, self->by_rows || self->packs_runs ? 0 : run_axis);
     take_axes(&self->along, reduced, self->inside.rank, reduced->rank);
 
     self->tile_axis = self->by_rows ? row_axis : 0;
@@ -200,8 +214,10 @@ static void walk_by_rows(const fy_reduce_walk *walk, const fy_reduce_tile *tile)
             deliver(walk, tile, column, fy_lanes_get(form, lanes, width, column));
 }
 
-/* Takes one run into each of the tile's results. False once they are all final. */
-static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, fy_partial *partials)
+/* Takes a run, and the `more` that follow it along the second axis, into each of the tile's
+ * results. False once they are all final. */
+static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, int64_t more,
+                     fy_partial *partials)
 {
     _Alignas(64) char buffer[FY_RUN_BYTES];
     const int size = walk->recipe->form.size;
@@ -211,12 +227,27 @@ static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, fy_p
             continue;
         fy_run items = run;
         items.start += column * walk->columns.stride;
-        if (items.stride != size)
+        if (more > 0) {
+            fy_run rows = {items.start, 1 + more, walk->along.axes[1].stride, 0, 0};
+            gather(buffer, run.count * size, &rows, run.count, run.stride, size);
+            items = (fy_run){buffer, rows.count * run.count, size, 0, 0};
+        } else if (items.stride != size) {
             gather(buffer, size, &items, 1, 0, size);
+        }
         walk->loops->add_run(walk->recipe, &partials[column], &items);
         open = true;
     }
     return open;
+}
+
+/* How many more runs are packed with the one at the cursor, within `most` elements in all. */
+static int64_t count_more_runs(const fy_reduce_walk *walk, const fy_reduce_cursor *cursor,
+                               int64_t most)
+{
+    const fy_reduce_axis *axes = walk->along.axes;
+    if (!walk->packs_runs || cursor->indices[0] > 0 || most < axes[0].extent)
+        return 0;
+    return FY_MIN(most / axes[0].extent, axes[1].extent - cursor->indices[1]) - 1;
 }
 
 static void walk_by_runs(const fy_reduce_walk *walk, const fy_reduce_tile *tile)
@@ -234,15 +265,19 @@ static void walk_by_runs(const fy_reduce_walk *walk, const fy_reduce_tile *tile)
     int64_t most = fy_recipe_is_logical(recipe) ? FIRST_LOOK : longest;
     bool open = true;
     for (int64_t left = tile->stop - tile->start; left > 0 && open; most = longest) {
+        const int64_t more =
+            most < longest ? 0 : count_more_runs(walk, &cursor, FY_MIN(most, left));
         const fy_run run = next_run(walk, tile, &cursor, FY_MIN(most, left));
         for (int64_t i = 0; i < walk->inside.size && open; i++) {
             fy_run shifted = run;
             shifted.start += inside.offset;
             shifted.index += inside.number;
-            open = add_runs(walk, tile->width, shifted, partials);
+            open = add_runs(walk, tile->width, shifted, more, partials);
             fy_cursor_advance(&inside, &walk->inside, 1);
         }
-        left -= run.count;
+        left -= (1 + more) * run.count;
+        if (more > 0)
+            fy_cursor_seek(&cursor, &walk->along, tile->stop - left);
     }
     for (int64_t column = 0; column < tile->width; column++)
         deliver(walk, tile, column, partials[column]);

@@ -10,6 +10,7 @@ typedef struct fy_reduce_walk {
     const fy_recipe *recipe;
     const fy_strip_loops *loops;
     bool by_rows;           /* a lane for each result; or else runs of elements for each in turn */
+    bool packs_runs;        /* short runs are copied side by side, and taken as one */
     fy_reduce_axis columns; /* the kept axis along which a tile's results lie */
     int64_t tile_width;
     fy_reduce_axes tiles;  /* the kept axes, with that one counted in tiles */
