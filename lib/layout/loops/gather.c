@@ -89,6 +89,7 @@ FY_SPECIALISED GATHERING void gather_rows(const fy_tile *tile, const recipe *giv
     const int64_t stride = tile->columns.src_stride,
                   last = (tile->columns.extent << shift) - VECTOR;
     const int64_t ahead = stride < 0 ? -FY_PREFETCH_DISTANCE : FY_PREFETCH_DISTANCE;
+    const bool prefetches_dst = fy_dense_prefetch_pays();
     for (int64_t row = 0; row < tile->rows.extent; row++) {
         char *dst = tile->dst + row * tile->rows.dst_stride;
         const char *start = tile->src + row * tile->rows.src_stride;
@@ -105,7 +106,8 @@ FY_SPECIALISED GATHERING void gather_rows(const fy_tile *tile, const recipe *giv
             if (streams) {
                 _mm256_stream_si256((void *)(dst + done), gathered);
             } else {
-                fy_prefetch(dst, done + FY_PREFETCH_DISTANCE);
+                if (prefetches_dst)
+                    fy_prefetch(dst, done + FY_PREFETCH_DISTANCE);
                 _mm256_storeu_si256((void *)(dst + done), gathered);
             }
             src = (const char *)((uintptr_t)src + (uintptr_t)(2 * how.advance));
