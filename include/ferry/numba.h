@@ -109,6 +109,9 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_get_function(const ferry_kerne
  * already queued, or recorded in a graph, keeps the earlier array. It does not wait. No other
  * thread may be calling the kernel.
  *
+ * If the kernel's signatures captured arrays of different types under one name, the array goes to
+ * those that it suits, and the others keep theirs.
+ *
  * - KeyError: the kernel captured no such array. The message lists those that it did.
  * - TypeError: an array that is not on the device, or of another type.
  * - ValueError: a read-only array, where the kernel may write.

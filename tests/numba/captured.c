@@ -20,6 +20,26 @@ TEST(a_bound_array_may_have_any_shape)
     CK_FAILS(FERRY_CALL(look_up, ONE_THREAD, x), FERRY_VALUE_ERROR, "give it one");
 }
 
+TEST(signatures_that_captured_different_types_each_keep_their_own_array)
+{
+    FERRY_AUTO ferry_kernel *weigh = exported("captured", "weigh");
+    FERRY_AUTO ferry_array *whole = uploaded((int32_t[]){0}, ferry_int32, FERRY_SHAPE(1));
+    FERRY_AUTO ferry_array *real = uploaded((double[]){0}, ferry_float64, FERRY_SHAPE(1));
+    FERRY_AUTO ferry_array *seven = uploaded((int32_t[]){7}, ferry_int32, FERRY_SHAPE(1));
+    FERRY_AUTO ferry_array *half = uploaded((double[]){0.5}, ferry_float64, FERRY_SHAPE(1));
+    CK_OK(ferry_kernel_bind_array(weigh, "weights", seven));
+    CK_FAILS(FERRY_CALL(weigh, ONE_THREAD, real), FERRY_VALUE_ERROR, "give it one");
+    CK_OK(ferry_kernel_bind_array(weigh, "weights", half));
+    CK_OK(FERRY_CALL(weigh, ONE_THREAD, whole));
+    CK_OK(FERRY_CALL(weigh, ONE_THREAD, real));
+    CK_HOLDS(whole, int32_t, 7);
+    CK_HOLDS(real, double, 0.5);
+
+    CK_OK(ferry_kernel_bind_array(weigh, "weights", NULL));
+    CK_FAILS(FERRY_CALL(weigh, ONE_THREAD, whole), FERRY_VALUE_ERROR, "give it one");
+    CK_FAILS(FERRY_CALL(weigh, ONE_THREAD, real), FERRY_VALUE_ERROR, "give it one");
+}
+
 TEST(a_queued_call_keeps_the_array_that_was_bound)
 {
     FERRY_AUTO ferry_kernel *look_up = exported("captured", "look_up");

@@ -15,3 +15,13 @@ def look_up(x):
 @cuda.jit("void(int32[::1])")
 def count(x):
     cuda.atomic.add(counts, 0, table[x[0]])
+
+
+@cuda.jit
+def weigh(x):
+    x[0] = weights[0]
+
+
+for dtype in (np.int32, np.float64):
+    weights = cuda.to_device(np.zeros(1, dtype))
+    weigh[1, 1](cuda.device_array(1, dtype))
