@@ -25,6 +25,7 @@ typedef struct cast {
     const fy_pair_loops *loops; /* NULL if a type is a 16-bit float */
     int64_t batch;              /* the fewest items that the dense loops take */
     bool has_dense_loops, prefetches, bypasses_cache;
+    bool waits_for_memory; /* in each pass by itself, since no hint fetches the next one's lines */
 } cast;
 
 static void cast_dense(char *dst, const char *src, int64_t count, const cast *self)
@@ -154,6 +155,8 @@ static bool is_worth_buffering(const fy_tile *tile, const cast *self)
                rows.dst_stride == columns.extent * self->dst_size;
     if (columns.src_stride == 0)
         return true;
+    if (self->dst_size > 4 && self->waits_for_memory)
+        return false;
 
     fy_tile copy = *tile;
     copy.run = copy.columns.dst_stride = self->src_size;
@@ -202,7 +205,8 @@ void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar s
                        .has_dense_loops = fy_has_wide_vectors(),
                        .prefetches = bytes / dst_size > CORE_CACHE / (dst_size + src_size) &&
                                      (fy_dense_prefetch_pays() || !skips_no_line(plan)),
-                       .bypasses_cache = bytes > FY_CACHED_BYTES && fy_bypasses_cache_quickly()};
+                       .bypasses_cache = bytes > FY_CACHED_BYTES && fy_bypasses_cache_quickly(),
+                       .waits_for_memory = bytes > 4 * CORE_CACHE && !fy_dense_prefetch_pays()};
     fy_visit_tiles(
         dst, src, plan,
         &(fy_visitor){
