@@ -24,9 +24,9 @@ typedef struct fy_ring {
 /* Waits if all are in use. That ends, because a holder waits for nothing but its own queues. */
 FERRY_CHECKED ferry_status fy_ring_take(ferry_context *context, fy_ring **out);
 
-/* Ends a transfer, and passes its `status` on. After success the ring's queues must be idle. After a
- * failure it waits for them. If that fails too, `far` counts as in use, and the ring's next holder
- * waits again. */
+/* Ends a transfer, and passes its `status` on. After success the ring's queues must be idle. After
+ * a failure it waits for them. If that fails too, `far` counts as in use, and the ring's next
+ * holder waits again. */
 FERRY_CHECKED ferry_status fy_ring_return(ferry_context *context, fy_ring *ring,
                                           const ferry_memory *far, ferry_status status);
 
