@@ -65,7 +65,7 @@ static bool is_worth_packing(const fy_reduction *plan, int run_axis)
     const fy_reduce_form form = plan->recipe.form;
     const fy_reduce_axis *first = plan->reduced.axes;
     const int64_t bytes = first->extent * form.size;
-    if (plan->reduced.rank < 2 || fy_form_has_index(form) || bytes > PACKED_RUN)
+    if (fy_form_has_index(form) || bytes > PACKED_RUN)
         return false;
     return run_axis == 0 || (run_axis == 1 && first->stride == form.size && bytes >= PACKED_PIECE);
 }
@@ -245,7 +245,8 @@ static int64_t count_more_runs(const fy_reduce_walk *walk, const fy_reduce_curso
                                int64_t most)
 {
     const fy_reduce_axis *axes = walk->along.axes;
-    if (!walk->packs_runs || cursor->indices[0] > 0 || most < axes[0].extent)
+    if (!walk->packs_runs || walk->along.rank < 2 || cursor->indices[0] > 0 ||
+        most < axes[0].extent)
         return 0;
     return FY_MIN(most / axes[0].extent, axes[1].extent - cursor->indices[1]) - 1;
 }
