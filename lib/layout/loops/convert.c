@@ -25,7 +25,7 @@ typedef struct cast {
     const fy_pair_loops *loops; /* NULL if a type is a 16-bit float */
     int64_t batch;              /* the fewest items that the dense loops take */
     bool has_dense_loops, prefetches, bypasses_cache;
-    bool waits_for_memory; /* in each pass by itself, since no hint fetches the next one's lines */
+    bool waits_for_memory; /* it is too large for the cache, and its loops do not prefetch */
 } cast;
 
 static void cast_dense(char *dst, const char *src, int64_t count, const cast *self)
@@ -155,7 +155,8 @@ static bool is_worth_buffering(const fy_tile *tile, const cast *self)
                rows.dst_stride == columns.extent * self->dst_size;
     if (columns.src_stride == 0)
         return true;
-    if (self->dst_size > 4 && self->waits_for_memory)
+    /* Two passes would each wait in turn, which only narrower items make up for. */
+    if (self->waits_for_memory && self->src_size == 4 && self->dst_size > 4)
         return false;
 
     fy_tile copy = *tile;
