@@ -8,8 +8,8 @@ enum {
     LANE_BYTES = 16 << 10, /* a tile's lanes stay in the nearest cache */
     ROWS_AT_ONCE = 8,      /* the processor prefetches only so many streams */
     SHORT_RUN = 32,        /* elements; setting up a run takes longer than adding fewer */
-    PACKED_RUN = 512,      /* bytes; copying a run this short takes less time than setting it up */
     NARROW_ROW = 16,       /* the same for a row */
+    PACKED_RUN = 512,      /* bytes; copying a run this short takes less time than setting it up */
     PACKED_PIECE = 32,     /* bytes; shorter ones are quicker taken along the next axis */
     RUN_RESULTS = 64,      /* in a tile that is walked by runs */
     FIRST_LOOK = 256       /* elements in a first run that may settle the result */
