@@ -31,7 +31,8 @@ EXTRA_DIST = bootstrap mypy.ini ruff.toml lib/libferry.map
 noinst_LTLIBRARIES = lib/libinternal.la
 lib_libinternal_la_SOURCES = $(library_sources)
 nodist_lib_libinternal_la_SOURCES =
-lib_libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+# Its thread-local variables are its own, so a function finds them all with one call.
+lib_libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ftls-model=local-dynamic
 lib_libinternal_la_SHORTNAME = fy
 if BUILD_SHARED
 # The static library takes the same position-independent objects.

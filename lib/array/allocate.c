@@ -32,10 +32,10 @@ ferry_status fy_array_allocate(const fy_placement *placement, const ferry_dtype 
     FY_OPTIONAL_STREAM(stream);
     FY_REQUIRE(out);
     fy_reach reach = fy_axes_reach(fy_layout_axes(layout), dtype->itemsize);
-    FERRY_AUTO ferry_memory *memory = NULL;
+    ferry_memory *memory;
     FERRY_TRY(allocate_memory(placement, (size_t)(reach.high - reach.low), &memory));
     fy_storage storage = {.dtype = dtype, .memory = memory, .offset = -reach.low, .stream = stream};
-    return fy_array_new(&storage, layout, out);
+    return fy_array_adopt(&storage, layout, out);
 }
 
 /* NumPy gives a new empty array strides of 0. */

@@ -16,7 +16,9 @@ static void destroy(void *object)
 
 const fy_class fy_array_class = {"an array", destroy};
 
-ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, ferry_array **out)
+/* The array counts on a reference to the memory, which the caller provides. */
+static inline ferry_status build(const fy_storage *storage, const fy_layout *layout,
+                                 ferry_array **out)
 {
     int ndim = layout->ndim;
     ferry_array *self = fy_malloc(sizeof *self + 2 * (size_t)ndim * sizeof *self->axes);
@@ -35,13 +37,27 @@ ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, fe
     }
     /* An empty view stays where its source starts, which is inside the memory. */
     self->storage.offset += empty ? 0 : layout->offset;
-    ferry_retain(storage->memory);
     if (storage->stream) /* a view is so cheap that two idle calls would show */
         ferry_retain(storage->stream);
     if (!storage->dtype->object.constant)
         ferry_retain(storage->dtype);
     *out = self;
     return FERRY_OK;
+}
+
+ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout, ferry_array **out)
+{
+    FERRY_TRY(build(storage, layout, out));
+    ferry_retain(storage->memory);
+    return FERRY_OK;
+}
+
+ferry_status fy_array_adopt(const fy_storage *storage, const fy_layout *layout, ferry_array **out)
+{
+    ferry_status status = build(storage, layout, out);
+    if (status != FERRY_OK)
+        ferry_release(storage->memory);
+    return status;
 }
 
 static bool is_array(const void *object)

@@ -89,6 +89,10 @@ static inline fy_operand fy_array_operand(const ferry_array *self, int64_t offse
 FERRY_CHECKED ferry_status fy_array_new(const fy_storage *storage, const fy_layout *layout,
                                         ferry_array **out);
 
+/* The same for new memory. It takes over the caller's reference to that, even if it fails. */
+FERRY_CHECKED ferry_status fy_array_adopt(const fy_storage *storage, const fy_layout *layout,
+                                          ferry_array **out);
+
 /* Where a new array goes. A NULL context is the stream's, or else the current one. */
 typedef struct fy_placement {
     ferry_memory_kind kind;

@@ -139,12 +139,12 @@ static ferry_status make_result(const fy_application *self, bool on_device, ferr
 {
     if (on_device) {
         fy_work work;
-        FERRY_AUTO ferry_memory *memory = NULL;
+        ferry_memory *memory;
         size_t size = (size_t)fy_shape_size(layout->ndim, layout->shape) * dtype->itemsize;
         FERRY_TRY(fy_work_begin_replayable(&work, self->context, self->stream));
         FERRY_TRY(fy_memory_allocate_result(&work, size, &memory));
-        return fy_array_new(&(fy_storage){.dtype = dtype, .memory = memory, .stream = stream},
-                            layout, out);
+        return fy_array_adopt(&(fy_storage){.dtype = dtype, .memory = memory, .stream = stream},
+                              layout, out);
     }
     FERRY_TRY(
         fy_array_allocate(&(fy_placement){.kind = FERRY_MEMORY_PAGEABLE}, dtype, layout, out));
