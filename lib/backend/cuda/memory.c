@@ -100,10 +100,24 @@ void fy_cuda_relinquish(fy_native_context *native, const fy_range *range)
     }
 }
 
+/* Every copy of pageable memory asks this, which takes a fifth of the time of the full question. It
+ * needs no context, harms no capture and never sleeps, so it does without fy_cuda_enter(). */
+static bool is_unknown(CUdeviceptr address)
+{
+    unsigned type = 0;
+    CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    return fy_cuda.PointerGetAttributes(1, &name, &(void *){&type}, address) == CUDA_SUCCESS &&
+           type == 0;
+}
+
 /* Unlike its singular, cuPointerGetAttributes takes an unknown pointer, and leaves zeros. */
 ferry_status fy_cuda_locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
 {
     CUdeviceptr address = (uintptr_t)pointer;
+    *out = (fy_whereabouts){.kind = FERRY_MEMORY_PAGEABLE};
+    if (is_unknown(address))
+        return FERRY_OK;
+
     unsigned type = 0;
     unsigned managed = 0;
     int device = 0;
@@ -119,8 +133,6 @@ ferry_status fy_cuda_locate(fy_native_context *native, const void *pointer, fy_w
     void *values[] = {&type, &managed, &device, &start, &on_device, &size, (void *)&host};
     FERRY_TRY(FY_CUDA_CALL(fy_cuda_context_of(native), PointerGetAttributes, FY_COUNT(names), names,
                            values, address));
-
-    *out = (fy_whereabouts){.kind = FERRY_MEMORY_PAGEABLE};
     if (type == 0)
         return FERRY_OK;
     /* Where host memory has two addresses, the range may be given by the other one. */
