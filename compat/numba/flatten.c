@@ -74,7 +74,9 @@ int fy_flatten_view(const fy_type *type, const fy_storage *storage, fy_axes axes
                                     : flatten_for_numba(storage, axes, parameters);
 }
 
-int fy_flatten_array(const fy_type *type, const ferry_array *array, ferry_arg *parameters)
+/* Passing the axes through memory to a call would stall the processor. */
+__attribute__((flatten)) int fy_flatten_array(const fy_type *type, const ferry_array *array,
+                                              ferry_arg *parameters)
 {
     if (type->form != FY_ARRAY_FORM) {
         parameters[0] = ferry_arg_array(array);

@@ -20,7 +20,9 @@ ferry_launch_config ferry_forall(int64_t tasks)
     return FERRY_FORALL(tasks);
 }
 
-static ferry_status take_extent(const char *what, ferry_dim3 dim, ferry_dim3 limit, unsigned out[3])
+/* Inline, since passing the extents through memory would stall the processor. */
+static inline ferry_status take_extent(const char *what, ferry_dim3 dim, ferry_dim3 limit,
+                                       unsigned out[3])
 {
     if (dim.x < 1 || dim.y < 1 || dim.z < 1)
         return FY_FAIL(FERRY_VALUE_ERROR, "the %s " DIM_FORMAT " has an extent below 1", what,

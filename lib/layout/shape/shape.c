@@ -12,14 +12,6 @@ void fy_layout_set(fy_layout *self, fy_axes axes)
         fy_layout_push(self, axes.shape[i], axes.strides[i]);
 }
 
-bool fy_shapes_equal(fy_axes a, fy_axes b)
-{
-    bool equal = a.ndim == b.ndim;
-    for (int i = 0; equal && i < a.ndim; i++)
-        equal = a.shape[i] == b.shape[i];
-    return equal;
-}
-
 ferry_status fy_check_ndim(int ndim, const void *list, const char *name)
 {
     if (ndim < 0 || ndim > FERRY_MAX_NDIM)
@@ -126,16 +118,4 @@ void fy_layout_core(fy_axes axes, fy_layout *out)
     for (int i = 0; i < axes.ndim; i++)
         if (axes.strides[i] == 0)
             out->shape[i] = 1;
-}
-
-fy_reach fy_axes_reach(fy_axes axes, size_t itemsize)
-{
-    fy_reach reach = {0, (int64_t)itemsize};
-    for (int i = 0; i < axes.ndim; i++) {
-        if (axes.shape[i] == 0)
-            return (fy_reach){0, 0};
-        int64_t step = axes.strides[i] * (axes.shape[i] - 1);
-        *(step < 0 ? &reach.low : &reach.high) += step;
-    }
-    return reach;
 }

@@ -81,7 +81,13 @@ static inline bool fy_is_contiguous(fy_axes axes, size_t itemsize, unsigned orde
     return true;
 }
 
-bool fy_shapes_equal(fy_axes a, fy_axes b);
+static inline bool fy_shapes_equal(fy_axes a, fy_axes b)
+{
+    bool equal = a.ndim == b.ndim;
+    for (int i = 0; equal && i < a.ndim; i++)
+        equal = a.shape[i] == b.shape[i];
+    return equal;
+}
 
 /* Refuses a bad count of axes or entries, or a NULL list of them. */
 FERRY_CHECKED ferry_status fy_check_ndim(int ndim, const void *list, const char *name);
@@ -106,7 +112,17 @@ void fy_layout_like(fy_axes model, size_t itemsize, size_t new_itemsize, unsigne
 /* The same axes, with those of stride 0 cut to a length of 1. */
 void fy_layout_core(fy_axes axes, fy_layout *out);
 
-fy_reach fy_axes_reach(fy_axes axes, size_t itemsize);
+static inline fy_reach fy_axes_reach(fy_axes axes, size_t itemsize)
+{
+    fy_reach reach = {0, (int64_t)itemsize};
+    for (int i = 0; i < axes.ndim; i++) {
+        if (axes.shape[i] == 0)
+            return (fy_reach){0, 0};
+        int64_t step = axes.strides[i] * (axes.shape[i] - 1);
+        *(step < 0 ? &reach.low : &reach.high) += step;
+    }
+    return reach;
+}
 
 /* For messages, as FY_TUPLE is. */
 #define FY_SHAPE_OF(axes) FY_TUPLE((axes).ndim, (axes).shape)
