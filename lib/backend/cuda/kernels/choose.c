@@ -162,7 +162,8 @@ static bool choose_dense_cast(const fy_box *box, fy_cast_types types, fy_strided
         box->dst % (uint64_t)(count * box->dst_unit) != 0 ||
         box->src % (uint64_t)(count * box->src_unit) != 0)
         return false;
-    int64_t blocks = fy_divide_up(axis->extent, count * FY_BLOCK_THREADS);
+    int turns = FY_DENSE_CAST_TURNS(types.to_size, types.from_size);
+    int64_t blocks = fy_divide_up(axis->extent, count * turns * FY_BLOCK_THREADS);
     if (blocks > INT32_MAX)
         return false;
     out->parameters.dense_cast = (fy_dense_cast){types, (uint32_t)(axis->extent % count), box->dst,

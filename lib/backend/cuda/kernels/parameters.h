@@ -77,6 +77,10 @@ typedef struct fy_dense_cast {
     uint64_t groups;
 } fy_dense_cast;
 
+/* The groups that a thread casts. If one side is narrower, a single group keeps too few bytes in
+ * flight to fill the memory's bandwidth. If neither is, a second one measured slower. */
+#define FY_DENSE_CAST_TURNS(to_size, from_size) ((to_size) == (from_size) ? 1 : 2)
+
 /* Where a row of a tile starts. A block keeps one for each, in shared memory. */
 typedef struct fy_tile_row {
     uint64_t address;
