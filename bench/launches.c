@@ -137,6 +137,49 @@ static void bench_default_launch(const char *kernels)
     row_finish(&result);
 }
 
+typedef struct checked_step {
+    launch_state state;
+    raw_kernel raw;
+    raw_copy copy;
+    float value;
+} checked_step;
+
+static void launch_and_read(void *step)
+{
+    checked_step *self = step;
+    call_kernel(&self->state);
+    MUST(ferry_array_get(self->state.arrays[2], FERRY_AT(5), NULL, FERRY_INTO(self->value)));
+}
+
+static void raw_launch_and_read(void *step)
+{
+    checked_step *self = step;
+    raw_launch_without_stream(&self->raw);
+    raw_download(&self->copy);
+}
+
+/* As a loop does that runs until a flag on the device says to stop. */
+static void bench_launch_and_read(const char *kernels)
+{
+    row result = row_start("launch-read", 0, "A launch with no stream, then one element read");
+    checked_step step = {.state = prepare(LAUNCH_THREADS)};
+    ferry_clear(&step.state.stream);
+    MUST(ferry_kernel_load(kernels, "add", NULL, &step.state.kernel));
+    MUST(ferry_kernel_get_function(step.state.kernel, 0, &step.state.function));
+    raw_arguments arguments;
+    float plain;
+    step.raw = lay_out(&arguments, &step.state, true);
+    step.copy = (raw_copy){&plain, address_of(destination_buffer(ON_DEVICE)), sizeof plain};
+    contender contenders[] = {{"ferry", launch_and_read, NULL, &step, false},
+                              {"raw", raw_launch_and_read, NULL, &step, true}};
+    race_closely(&result, contenders, COUNT(contenders));
+    if (step.value != 5)
+        die("%s: read %g, not 5", result.id, step.value);
+    conclude(&result, &step.state, step.state.arrays[2], 1);
+    row_compare(&result, "raw", 0, 1);
+    row_finish(&result);
+}
+
 typedef struct launcher {
     launch_state state;
     raw_kernel raw;
@@ -240,6 +283,8 @@ void bench_launches(const char *kernels)
         bench_threads(kernels);
     if (on_gpu() && selected("launch-pointers"))
         bench_plain_launch();
+    if (on_gpu() && selected("launch-read"))
+        bench_launch_and_read(kernels);
     if (!on_gpu() && selected("cpu-saxpy"))
         bench_saxpy(kernels);
 }

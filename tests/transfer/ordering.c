@@ -180,6 +180,54 @@ static void finish_actors(actor *actors, int count)
     }
 }
 
+static void cast_small_downloads(actor *actors, int count, ferry_stream *stream)
+{
+    uint64_t state = test_seed();
+    for (int i = 0; i < count; i++) {
+        actors[i] = (actor){.stream = stream, .rounds = 1};
+        actors[i].part = scene_open(&state, some_matrix(i % 3 * 2), IN_PAGEABLE, IN_DEVICE);
+        scene_play(&actors[i].part, stream); /* the driver may wait while it loads a kernel */
+    }
+}
+
+TEST(more_threads_than_trays_download_behind_a_gate)
+{
+    FERRY_AUTO ferry_stream *stalled = new_stream(FERRY_STREAM_NON_BLOCKING);
+    FERRY_AUTO ferry_stream *running = new_stream(FERRY_STREAM_NON_BLOCKING);
+    actor actors[FY_TRAYS + 3];
+    cast_small_downloads(actors, FY_COUNT(actors), stalled);
+    scene own = scene_open(&(uint64_t){test_seed()}, some_matrix(0), IN_PAGEABLE, IN_DEVICE);
+
+    test_gate *gate = test_gate_close(stalled);
+    start_actors(actors, FY_COUNT(actors));
+    usleep(20000);
+    CK_OK(place_transfer(&own.what, &own.dst, &own.src, running));
+    test_gate_open(gate);
+    finish_actors(actors, FY_COUNT(actors));
+    place_check(&own.dst, &own.what, own.expected);
+    scene_close(&own);
+}
+
+/* On the default stream it would wait for the gate, and hold every ordinary stream back. */
+TEST(a_small_download_with_no_stream_makes_no_stream_wait_for_another)
+{
+    FERRY_AUTO ferry_stream *stalled = new_stream(0);
+    FERRY_AUTO ferry_stream *running = new_stream(0);
+    actor reader;
+    cast_small_downloads(&reader, 1, NULL);
+    scene own = scene_open(&(uint64_t){test_seed()}, some_matrix(0), IN_PINNED, IN_DEVICE);
+
+    test_gate *gate = test_gate_close(stalled);
+    start_actors(&reader, 1);
+    usleep(20000);
+    CK_OK(place_transfer(&own.what, &own.dst, &own.src, running));
+    CK_OK(ferry_stream_synchronize(running));
+    test_gate_open(gate);
+    finish_actors(&reader, 1);
+    place_check(&own.dst, &own.what, own.expected);
+    scene_close(&own);
+}
+
 TEST(more_threads_than_rings_transfer_at_once)
 {
     actor actors[3 * FY_RINGS];

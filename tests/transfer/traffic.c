@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
+#include "driver/transfer/ring.h"
 #include "tests/transfer/places.h"
 
 static const fy_backend *real;
@@ -238,28 +239,50 @@ TEST_ALONE_LOOP(a_failure_in_the_middle_is_reported_and_leaves_staging_usable, 4
     scene_close(&each);
 }
 
-static int calls_before_locating;
+static int waits;
+static bool waits_fail;
 
-static ferry_status locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
+static ferry_status queue_synchronize(fy_queue *queue, fy_asker asker)
 {
-    calls_before_locating = seen.calls;
-    FERRY_TRY(count_call());
-    return real->locate(native, pointer, out);
+    waits++;
+    return waits_fail ? FY_FAIL(FERRY_CUDA_API_ERROR, "the planned failure")
+                      : real->queue_synchronize(queue, asker);
 }
 
-TEST_ALONE(a_small_download_is_under_way_when_its_destination_is_checked)
+/* A small download with no stream, whose waits are counted. */
+static scene watch_small_download(char src_layout)
 {
-    scene each = watch_transfer(matrix_trial(32, 32, 'C', 'C'), IN_PAGEABLE, IN_DEVICE);
-    place_close(&each.dst);
-    each.dst = place_open(each.dst.kind, each.before, each.dst.size);
-    watched.locate = locate;
-    seen.calls = 0;
-    seen.failing_call = 2;
+    scene each = scene_open(&(uint64_t){test_seed()}, matrix_trial(30, 30, 'C', src_layout),
+                            IN_PAGEABLE, IN_DEVICE);
+    watch(0);
+    watched.queue_synchronize = queue_synchronize;
+    each.src.memory->block->context->default_timeline->backend = &watched;
+    waits = 0;
+    return each;
+}
+
+TEST_ALONE_LOOP(a_small_download_waits_once_and_needs_no_ring, 2)
+{
+    scene each = watch_small_download("C2"[_i]);
+    CK_OK(place_transfer(&each.what, &each.dst, &each.src, NULL));
+    ck_assert_int_eq(waits, 1);
+    ck_assert_uint_eq(seen.pinned_bytes, FY_TRAY_BYTES);
+    place_check(&each.dst, &each.what, each.expected);
+    scene_close(&each);
+}
+
+TEST_ALONE(a_tray_that_may_still_be_written_is_not_used_again)
+{
+    scene each = watch_small_download('C');
+    waits_fail = true;
     CK_FAILS(place_transfer(&each.what, &each.dst, &each.src, NULL), FERRY_CUDA_API_ERROR,
              "the planned failure");
-    ck_assert_int_eq(calls_before_locating, 1);
+    const void *abandoned = seen.last_host;
+    waits_fail = false;
     place_check(&each.dst, &each.what, each.before);
+
     CK_OK(place_transfer(&each.what, &each.dst, &each.src, NULL));
+    ck_assert_ptr_ne(seen.last_host, abandoned);
     place_check(&each.dst, &each.what, each.expected);
     scene_close(&each);
 }

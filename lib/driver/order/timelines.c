@@ -107,9 +107,27 @@ bool fy_timelines_are_idle(ferry_context *context)
     return !node || context->backend->is_lost(context->native);
 }
 
-/* The next such timeline after `previous`, opened once more so that it keeps its queue and its
- * place.
- */
+static bool may_be_busy(const fy_timeline *self)
+{
+    return self->lent || !fy_timeline_has_passed(self, self->issued);
+}
+
+bool fy_timeline_would_link_streams(const fy_timeline *self)
+{
+    if (self->kind != FY_QUEUE_LEGACY)
+        return false;
+    bool found = false;
+    pthread_mutex_lock(&fy_ledger);
+    for (fy_node *node = self->context->timelines.first; node && !found; node = node->next) {
+        const fy_timeline *each = FY_ITEM(node, fy_timeline, in_context);
+        found = each != self && each->kind != FY_QUEUE_NON_BLOCKING && may_be_busy(each);
+    }
+    pthread_mutex_unlock(&fy_ledger);
+    return found;
+}
+
+/* The next timeline of ferry's own after `previous` that may be busy. It is opened once more, so
+ * that it keeps its queue and its place. */
 static fy_timeline *open_next_busy(ferry_context *context, const fy_timeline *previous)
 {
     fy_timeline *found = NULL;
@@ -117,8 +135,8 @@ static fy_timeline *open_next_busy(ferry_context *context, const fy_timeline *pr
     for (fy_node *node = previous ? previous->in_context.next : context->timelines.first;
          node && !found; node = node->next) {
         fy_timeline *each = FY_ITEM(node, fy_timeline, in_context);
-        bool busy = each->lent || !fy_timeline_has_passed(each, each->issued);
-        if (each->openings > 0 && busy && (is_own_stream(each) || each->kind == FY_QUEUE_LEGACY))
+        if (each->openings > 0 && may_be_busy(each) &&
+            (is_own_stream(each) || each->kind == FY_QUEUE_LEGACY))
             found = ferry_retain(each);
     }
     if (found)

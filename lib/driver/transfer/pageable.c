@@ -9,7 +9,6 @@
 #include "driver/transfer/move.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "base/arithmetic.h"
 #include "driver/transfer/ring.h"
@@ -49,7 +48,7 @@ static ferry_status choose_carrier(const fy_work *work, bool upload, char *host,
     }
     bool pinned_by_others = where->kind != FERRY_MEMORY_PAGEABLE &&
                             fy_range_fits((uintptr_t)host - where->start, size, where->size);
-    if (pinned_by_others)
+    if (pinned_by_others && size > INLINE_BYTES)
         *out = DRIVER;
     else if (quick && !atomic_load(&has_been_crowded))
         *out = DRIVER_ON_RING;
@@ -78,46 +77,17 @@ static ferry_status copy_on_ring(const fy_move *move, const fy_work *work, const
     return fy_ring_return(work->context, ring, far->memory, status);
 }
 
-static ferry_status download_through(const fy_ring *ring, const fy_move *move, const fy_work *work)
-{
-    const fy_plan *plan = &move->plan;
-    char *host = move->dst.host + plan->dst_offset;
-    fy_whereabouts where;
-    FERRY_TRY(work->backend->download(ring->queues[0], ring->pinned.host,
-                                      move->src.address + (fy_address)plan->src_offset,
-                                      (size_t)plan->run));
-    FERRY_TRY(locate_host(work, host, &where));
-    FERRY_TRY(work->backend->queue_synchronize(ring->queues[0], FY_FOR_USER));
-    memcpy(host, ring->pinned.host, (size_t)plan->run);
-    return FERRY_OK;
-}
-
-/* Its time is all latency. So it needs no packing, and its destination is checked while the bytes
- * cross the bus. */
-static ferry_status download_small(const fy_move *move, const fy_work *work)
-{
-    fy_ring *ring;
-    FERRY_TRY(fy_work_wait(work));
-    FERRY_TRY(fy_ring_take(work->context, &ring));
-    ferry_status status = download_through(ring, move, work);
-    return fy_ring_return(work->context, ring, move->src.memory, status);
-}
-
 static ferry_status carry(const fy_move *move, const fy_work *work)
 {
     const fy_plan *plan = &move->plan;
     bool upload = move->src.kind == FERRY_MEMORY_PAGEABLE, taken = false;
     const fy_location *near = upload ? &move->src : &move->dst,
                       *far = upload ? &move->dst : &move->src;
-    bool dense = plan->rank == 0 && move->purpose == FY_TO_COPY;
-    if (dense && !upload && plan->run <= INLINE_BYTES)
-        return download_small(move, work);
-
     carrier chosen = STAGING;
     char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
     fy_whereabouts where;
     FERRY_TRY(locate_host(work, host, &where));
-    if (dense && !near->memory)
+    if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory)
         FERRY_TRY(choose_carrier(work, upload, host, (size_t)plan->run, &where, &chosen));
     if (chosen == DRIVER && driver_takes(move, work)) {
         fy_resource *resource = fy_location_resource(far);

@@ -11,6 +11,7 @@ typedef struct staging {
     pthread_cond_t returned;
     fy_ring *idle;
     int count; /* of rings: idle, taken, or being made or freed */
+    fy_tray trays[FY_TRAYS];
 } staging;
 
 static void destroy_ring(ferry_context *context, fy_ring *ring)
@@ -62,9 +63,32 @@ static void forget_ring(staging *self)
     pthread_mutex_unlock(&self->lock);
 }
 
+static bool claim(fy_tray *tray)
+{
+    return !atomic_exchange_explicit(&tray->taken, true, memory_order_acquire);
+}
+
+void fy_tray_return(fy_tray *tray)
+{
+    atomic_store_explicit(&tray->taken, false, memory_order_release);
+}
+
+static void free_trays(staging *self)
+{
+    for (fy_tray *tray = self->trays; tray < self->trays + FY_TRAYS; tray++) {
+        if (!claim(tray))
+            continue;
+        if (tray->pinned.size > 0)
+            self->context->backend->relinquish(self->context->native, &tray->pinned);
+        tray->pinned.size = 0;
+        fy_tray_return(tray);
+    }
+}
+
 static void trim_staging(fy_attachment *attachment)
 {
     staging *self = (staging *)attachment;
+    free_trays(self);
     pthread_mutex_lock(&self->lock);
     fy_ring *ring = self->idle;
     self->idle = NULL;
@@ -80,6 +104,8 @@ static void trim_staging(fy_attachment *attachment)
 static void close_staging(fy_attachment *attachment)
 {
     staging *self = (staging *)attachment;
+    for (int i = 0; i < FY_TRAYS; i++)
+        fy_tray_return(&self->trays[i]);
     trim_staging(attachment);
     pthread_cond_destroy(&self->returned);
     pthread_mutex_destroy(&self->lock);
@@ -172,4 +198,24 @@ bool fy_ring_ensure_twin(ferry_context *context, fy_ring *ring)
     if (ring->twin.size == 0 && context->backend->acquire(context->native, &twin) == FERRY_OK)
         ring->twin = twin;
     return ring->twin.size > 0;
+}
+
+fy_tray *fy_tray_take(ferry_context *context)
+{
+    FY_QUIETLY();
+    staging *self = staging_of(context);
+    for (int i = 0; self && i < FY_TRAYS; i++) {
+        fy_tray *tray = &self->trays[i];
+        if (!claim(tray))
+            continue;
+        fy_range pinned = {.origin = FY_ORIGIN_PINNED, .size = FY_TRAY_BYTES};
+        if (tray->pinned.size == 0 &&
+            context->backend->acquire(context->native, &pinned) == FERRY_OK)
+            tray->pinned = pinned;
+        if (tray->pinned.size > 0)
+            return tray;
+        fy_tray_return(tray);
+        break;
+    }
+    return NULL;
 }

@@ -21,7 +21,8 @@ typedef struct pipeline {
     const fy_move *move;
     const fy_feed *feed; /* what packs the pieces in place of the move's source, or NULL */
     const fy_backend *backend;
-    fy_ring *ring;
+    fy_ring *ring;          /* NULL with a tray */
+    const fy_range *pinned; /* the ring's or the tray's */
     fy_packing packing;
     fy_tuning tuning;
     int64_t pieces;
@@ -67,7 +68,7 @@ static fy_caching caching_of(const pipeline *self, int64_t piece)
 static bool host_piece(const pipeline *self, int lane, int64_t piece)
 {
     const fy_caching caching = caching_of(self, piece);
-    char *slot = self->ring->pinned.host + slot_offset(self, piece);
+    char *slot = self->pinned->host + slot_offset(self, piece);
     if (self->feed)
         return self->feed->fill(self->feed->state, lane, slot, stretch_of(self, piece, piece + 1));
     for (fy_stretch left = stretch_of(self, piece, piece + 1); left.start < left.stop;) {
@@ -119,17 +120,16 @@ static bool work_a_piece(pipeline *self, int lane)
 static ferry_status queue_batch(const pipeline *self, fy_queue *queue, int64_t first, int64_t stop)
 {
     const fy_backend *backend = self->backend;
-    const fy_ring *ring = self->ring;
     fy_stretch stretch = stretch_of(self, first, stop);
     size_t offset = slot_offset(self, first), size = (size_t)(stretch.stop - stretch.start);
-    char *slots = ring->pinned.host + offset;
+    char *slots = self->pinned->host + offset;
     if (self->far_is_dense) {
         fy_address far = self->far + (fy_address)stretch.start;
         return self->upload ? backend->upload(queue, far, slots, size)
                             : backend->download(queue, slots, far, size);
     }
     bool copies = !self->tuning.zero_copy;
-    fy_address packed = (copies ? ring->twin.address : ring->pinned.address) + offset;
+    fy_address packed = (copies ? self->ring->twin.address : self->pinned->address) + offset;
     if (copies && self->upload)
         FERRY_TRY(backend->upload(queue, packed, slots, size));
     FERRY_TRY(fy_queue_end(self->move, &self->packing, FY_FAR, backend, queue, packed, stretch));
@@ -229,6 +229,20 @@ static ferry_status run_single_piece(const pipeline *self)
     return FERRY_OK;
 }
 
+/* Queued behind the work, a download waits once, and not first for the work and then for itself. */
+static ferry_status run_on_tray(pipeline *self, const fy_work *work, fy_tray *tray)
+{
+    fy_resource *far = fy_location_resource(&self->move->src);
+    self->ring = NULL;
+    self->pinned = &tray->pinned;
+    ferry_status status = fy_finish_work(work, &far, 1, true, queue_batch(self, work->queue, 0, 1));
+    if (status == FERRY_OK)
+        host_piece(self, 0, 0);
+    if (status == FERRY_OK || fy_work_settle(work))
+        fy_tray_return(tray);
+    return status;
+}
+
 static char *find_fresh_destination(const pipeline *self)
 {
     int64_t offset;
@@ -271,9 +285,15 @@ static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is
     self.far_is_dense = fy_packing_is_dense(&self.packing, FY_FAR, &offset);
     self.far = (near_is_src ? move->dst.address : move->src.address) + (fy_address)offset;
 
+    bool may_queue = self.tuning.suits_tray && !fy_timeline_would_link_streams(work->timeline);
+    fy_tray *tray = may_queue ? fy_tray_take(work->context) : NULL;
+    if (tray)
+        return run_on_tray(&self, work, tray);
+
     /* First, or a stalled stream would keep a ring and workers from the thread that can free it. */
     FERRY_TRY(fy_work_wait(work));
     FERRY_TRY(fy_ring_take(work->context, &self.ring));
+    self.pinned = &self.ring->pinned;
     if (!self.far_is_dense && !self.tuning.zero_copy)
         self.tuning.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
     ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);

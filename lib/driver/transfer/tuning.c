@@ -43,7 +43,8 @@ static int choose_lanes(const fy_packing *packing)
     int64_t offset;
     int useful = 16;
     if (fy_packing_is_dense(packing, FY_NEAR, &offset)) {
-        if (!packing->near_is_src && size <= FY_WAKING_BYTES && !fy_workers_in_demand())
+        if (!packing->near_is_src &&
+            (size <= FY_TRAY_BYTES || (size <= FY_WAKING_BYTES && !fy_workers_in_demand())))
             return 1;
         if (size <= 32 * (int64_t)MIB && !packs_into_shared_cache(packing))
             useful = 12;
@@ -80,7 +81,9 @@ fy_tuning fy_choose_tuning(const fy_packing *packing)
     int64_t piece = tuning.lanes < FY_ENOUGH_LANES
                         ? clamp(size / 4 / tuning.lanes, 64 * KIB, 512 * KIB)
                         : clamp(size / 256, 32 * KIB, 256 * KIB);
-    tuning.piece = size <= piece ? size : fy_packing_stretch(packing, piece & -4096);
+    tuning.suits_tray = !packing->near_is_src && tuning.lanes == 1 && size <= FY_TRAY_BYTES;
+    tuning.piece =
+        size <= piece || tuning.suits_tray ? size : fy_packing_stretch(packing, piece & -4096);
     tuning.slots = (int)FY_MIN(FY_RING_BYTES / tuning.piece, FY_MAX_SLOTS);
     tuning.lead = tuning.lanes + (int)(SHARING_LEAD / tuning.piece);
 

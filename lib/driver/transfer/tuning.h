@@ -19,7 +19,8 @@ typedef struct fy_tuning {
     int lanes;     /* threads, the caller among them */
     int lead;      /* pieces ahead of the bus, from which FY_INTO_SHARED_CACHE is worth its time */
     fy_caching caching;
-    bool zero_copy; /* kernels use the pinned slots, and not a copy of them on the device */
+    bool zero_copy;  /* kernels use the pinned slots, and not a copy of them on the device */
+    bool suits_tray; /* it is a download of one piece, which a tray can hold */
 } fy_tuning;
 
 fy_tuning fy_choose_tuning(const fy_packing *packing);
