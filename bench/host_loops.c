@@ -17,6 +17,7 @@ static const cast_workload host_workloads[] = {
     {"long",       "int64 to int32",              "int64",   "int32",   .shape = {-1}},
     {"half",       "float32 to float16",          "float32", "float16", .shape = {-1}},
     {"image",      "uint8 HWC to float32 CHW",    "uint8",   "float32", {-1, -1, 3}, .axes = "201"},
+    {"wide-image", "uint8 HWC to float64 CHW",    "uint8",   "float64", {-1, -1, 3}, .axes = "201"},
     {"step-cast",  "h[:, ::2] to float64",        "int32",   "float64", {-1, -1}, .index = ":, ::2"},
 };
 /* clang-format on */

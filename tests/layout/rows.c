@@ -110,6 +110,25 @@ TEST(rows_of_every_length_are_cast_to_their_ends)
     }
 }
 
+/* The rows end just past a buffer's worth of the source, and just past a tile. */
+TEST_LOOP(interleaved_channels_are_cast_to_planes_of_every_type, 3)
+{
+    static const fy_scalar sources[] = {FY_UINT8, FY_FLOAT16, FY_FLOAT32};
+    static const int64_t shapes[][2] = {{2, 8192 + 31}, {3, 10922 + 5}, {8, 2048 + 63}, {15, 336}};
+    const fy_scalar from = sources[_i];
+    uint64_t state = test_seed();
+    for (size_t i = 0; i < FY_COUNT(shapes); i++) {
+        const int64_t channels = shapes[i][0], pixels = shapes[i][1];
+        char *src = malloc((size_t)(channels * pixels * fy_scalar_size(from)));
+        draw_row(&state, src, from, channels * pixels);
+        for (fy_scalar to = 0; to < FY_SCALAR_COUNT; to++)
+            if (to != from)
+                check_cast(&(matrix_pair){{channels, pixels}, {pixels, 1}, {1, channels}}, to, src,
+                           from, 0);
+        free(src);
+    }
+}
+
 TEST_LOOP(a_cast_that_is_larger_than_the_cache_is_right, 2)
 {
     const int64_t count = FY_CACHED_BYTES / 16 / 3 + 1001;

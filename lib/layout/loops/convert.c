@@ -126,7 +126,10 @@ static void cast_buffered_part(const fy_tile *part, const cast *self)
 
 static void cast_buffered(const fy_tile *tile, const cast *self)
 {
-    const int64_t room = BUFFER_BYTES / FY_MAX(self->dst_size, self->src_size);
+    /* Long, dense rows are cast straight into the destination, so only the source has to fit. */
+    const bool is_direct = !tile->crossed && tile->columns.dst_stride == self->dst_size &&
+                           tile->columns.extent >= self->batch;
+    const int64_t room = BUFFER_BYTES / FY_MAX(is_direct ? 1 : self->dst_size, self->src_size);
     const int64_t least_height = tile->crossed ? FY_MIN(tile->rows.extent, TRANSPOSED_ROWS) : 1;
     const int64_t width = FY_MIN(tile->columns.extent, room / least_height), height = room / width;
     fy_tile part = *tile;

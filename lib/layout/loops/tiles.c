@@ -9,8 +9,9 @@
 enum {
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
     NARROW_TILE_BYTES = 32768, /* spanned by a tile that is gone over once for each column */
-    SHARE_BYTES = 256 * 1024,  /* what a thread takes at a time, and the largest tile */
-    THREAD_BYTES = 512 * 1024  /* the least work that pays for another thread */
+    FEW_CHANNELS = 8,
+    SHARE_BYTES = 256 * 1024, /* what a thread takes at a time, and the largest tile */
+    THREAD_BYTES = 512 * 1024 /* the least work that pays for another thread */
 };
 
 /* The tiles form a grid, whose last three levels are the rows, the columns and the run. */
@@ -84,6 +85,12 @@ static void lay_out(walk *self, const fy_plan *plan)
         height = NARROW_TILE_BYTES / (rows.dst_stride + llabs(rows.src_stride));
 
     self->crossed = crossing >= 0;
+    /* A few channels that are cast to a wider type: writing sets the pace, and wants long rows. */
+    if (self->crossed && llabs(columns.src_stride) < 2 * run && rows.extent <= FEW_CHANNELS) {
+        self->crossed = false;
+        height = rows.extent;
+        width = SHARE_BYTES / run / height;
+    }
     self->depth = 0;
     self->tiles = 1;
     for (int i = 0; i < plan->rank - 1; i++)
