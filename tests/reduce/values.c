@@ -140,6 +140,20 @@ KEEPING_TEST(an_early_answer_is_still_the_first)
     CK_TEXT(WHOLE(any, truths), "True");
 }
 
+KEEPING_TEST(a_sum_with_a_step_has_the_bits_of_its_dense_copy_s)
+{
+    static const char *const steps[] = {"::2", "::3", "5:100:7", "::50"};
+    for (size_t i = 0; i < 2 * FY_COUNT(steps); i++) {
+        const ferry_dtype *dtype = i % 2 ? ferry_float32 : ferry_float64;
+        ferry_array *view = sliced(ARRAY(ferry_linspace, -0.7, 1e3, 30011, dtype, 0), steps[i / 2]);
+        ferry_array *dense = ARRAY(ferry_array_copy, view, FERRY_ORDER_C, NULL);
+        double sums[2];
+        CK_OK(ferry_array_reduce(view, FERRY_REDUCE_SUM, NULL, FERRY_INTO(sums[0])));
+        CK_OK(ferry_array_reduce(dense, FERRY_REDUCE_SUM, NULL, FERRY_INTO(sums[1])));
+        ck_assert_double_eq(sums[0], sums[1]);
+    }
+}
+
 TEST_ALONE(the_bits_do_not_depend_on_the_number_of_threads)
 {
     ferry_array *values = ARRAY(ferry_linspace, 0.999, 1.001, 1 << 20, ferry_float64, 0);

@@ -57,8 +57,10 @@ FY_REDUCE_FUNCTION int64_t strip_start(fy_reduce_form form, int64_t column, int6
             *partial = BY_SIZE(size, best_run, form, &recipe, *partial, run);                      \
         else if (reading == FY_AS_TRUTH && size <= 8)                                              \
             *partial = BY_SIZE(size, count_run, &recipe, *partial, run);                           \
+        else if (FY_TAKES_GAPS(method, reading, size) && run->stride != size)                      \
+            *partial = wide_run(form, &recipe, *partial, run, run->stride);                        \
         else                                                                                       \
-            *partial = wide_run(form, &recipe, *partial, run);                                     \
+            *partial = wide_run(form, &recipe, *partial, run, size);                               \
     }                                                                                              \
                                                                                                    \
     attributes static void add_rows_##name(const fy_recipe *given, char *lanes, int64_t width,     \
@@ -73,7 +75,7 @@ FY_REDUCE_FUNCTION int64_t strip_start(fy_reduce_form form, int64_t column, int6
             if (method == FY_BEST)                                                                 \
                 BY_SIZE(size, raise_keys, form, &recipe, lanes, rows);                             \
             else                                                                                   \
-                add_to_strip(form, &recipe, (wide_strip *)lanes, rows);                            \
+                add_to_strip(form, &recipe, (wide_strip *)lanes, rows, size);                      \
             lanes += strip_size(form);                                                             \
         }                                                                                          \
     }                                                                                              \

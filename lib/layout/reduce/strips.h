@@ -21,6 +21,10 @@ static inline int fy_strip_lanes(fy_reduce_form form)
     return FY_STRIP_BYTES / (form.method == FY_BEST ? form.size : (int)sizeof(uint64_t));
 }
 
+/* Sums of floats and doubles are so quick that packing a run with gaps would double their time. */
+#define FY_TAKES_GAPS(method, reading, size) \
+    ((method) == FY_REAL_SUM && (reading) == FY_AS_FLOAT && (size) >= 4)
+
 /* Elements, or rows of them, along a reduced axis. */
 typedef struct fy_run {
     const char *start;
@@ -33,7 +37,7 @@ typedef struct fy_run {
  * each row must have at least one strip's worth of memory that can be read.
  */
 typedef struct fy_strip_loops {
-    /* Takes a dense run into one partial result. */
+    /* Takes a run into one partial result. It is dense, unless FY_TAKES_GAPS(). */
     void (*add_run)(const fy_recipe *recipe, fy_partial *partial, const fy_run *run);
     /* Takes in a run of dense rows. */
     void (*add_rows)(const fy_recipe *recipe, char *lanes, int64_t width, const fy_run *rows);

@@ -220,7 +220,8 @@ static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, int6
                      fy_partial *partials)
 {
     _Alignas(64) char buffer[FY_RUN_BYTES];
-    const int size = walk->recipe->form.size;
+    const fy_reduce_form form = walk->recipe->form;
+    const int size = form.size;
     bool open = false;
     for (int64_t column = 0; column < width; column++) {
         if (fy_partial_is_final(walk, partials[column]))
@@ -231,7 +232,7 @@ static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, int6
             fy_run rows = {items.start, 1 + more, walk->along.axes[1].stride, 0, 0};
             gather(buffer, run.count * size, &rows, run.count, run.stride, size);
             items = (fy_run){buffer, rows.count * run.count, size, 0, 0};
-        } else if (items.stride != size) {
+        } else if (items.stride != size && !FY_TAKES_GAPS(form.method, form.reading, size)) {
             gather(buffer, size, &items, 1, 0, size);
         }
         walk->loops->add_run(walk->recipe, &partials[column], &items);

@@ -27,14 +27,19 @@ FY_REDUCE_FUNCTION void fetch_ahead(const char *from, int size)
         __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(FETCH_DISTANCE + line)));
 }
 
-/* Makes a strip of what whole strips leave of a dense run, with neutral elements after it. */
+/* Makes a strip of what whole strips leave of a run, with neutral elements after it. */
 FY_REDUCE_FUNCTION const char *pad(char *strip, int size, int lanes, const fy_recipe *recipe,
                                    const fy_run *run)
 {
     const int64_t left = run->count % lanes;
     FY_EACH_LANE (lane, lanes * size / (int)sizeof recipe->neutral)
         memcpy(strip + lane * sizeof recipe->neutral, &recipe->neutral, sizeof recipe->neutral);
-    return memcpy(strip, run->start + (run->count - left) * size, (size_t)(left * size));
+    const char *rest = run->start + (run->count - left) * run->stride;
+    if (run->stride == size)
+        return memcpy(strip, rest, (size_t)(left * size));
+    for (int64_t i = 0; i < left; i++)
+        memcpy(strip + i * size, rest + i * run->stride, (size_t)size);
+    return strip;
 }
 
 FY_REDUCE_FUNCTION fy_item item_at(int size, const char *items, int64_t index)
@@ -103,27 +108,28 @@ FY_REDUCE_FUNCTION void start_strip(fy_reduce_form form, wide_strip *strip)
         set_lane(fy_form_words(form), strip, lane, start);
 }
 
-/* Takes in one row. Compilers vectorise 16-bit floats only if a loop of its own widens them. */
+/* Takes in one row, whose items are `pitch` bytes apart. Compilers vectorise 16-bit floats only if
+ * a loop of its own widens them. */
 FY_REDUCE_FUNCTION void add_row(fy_reduce_form form, const fy_recipe *recipe, wide_strip *strip,
-                                const char *items, int64_t index)
+                                const char *items, int64_t pitch, int64_t index)
 {
     uint32_t singles[WIDE_LANES];
     if (form.size == 2 && form.reading == FY_AS_FLOAT && !fy_form_has_index(form)) {
         FY_EACH_LANE (lane, WIDE_LANES)
             singles[lane] = fy_item_single(recipe, item_at(2, items, lane));
         items = (const char *)singles;
-        form.size = 4;
+        pitch = form.size = 4;
     }
     const int words = fy_form_words(form);
     FY_EACH_LANE (lane, WIDE_LANES)
         set_lane(words, strip, lane,
                  fy_partial_add(form, recipe, get_lane(words, strip, lane),
-                                item_at(form.size, items, lane), (uint64_t)index));
+                                item_at(form.size, items + lane * pitch, 0), (uint64_t)index));
 }
 
 /* Works on a copy of the strip, which can stay in registers. */
 FY_REDUCE_FUNCTION void add_to_strip(fy_reduce_form form, const fy_recipe *recipe,
-                                     wide_strip *strip, fy_run rows)
+                                     wide_strip *strip, fy_run rows, int64_t pitch)
 {
     const int words = fy_form_words(form);
     wide_strip held;
@@ -131,8 +137,8 @@ FY_REDUCE_FUNCTION void add_to_strip(fy_reduce_form form, const fy_recipe *recip
         set_lane(words, &held, lane, get_lane(words, strip, lane));
     for (int64_t row = 0; row < rows.count; row++, rows.index += rows.step) {
         const char *items = rows.start + row * rows.stride;
-        fetch_ahead(items, WIDE_LANES * form.size);
-        add_row(form, recipe, &held, items, rows.index);
+        fetch_ahead(items, WIDE_LANES * form.size * (pitch == form.size ? 1 : 2));
+        add_row(form, recipe, &held, items, pitch, rows.index);
         if (fy_form_rescales_late(form) && (rows.count - 1 - row) % FY_ADDS_PER_SETTLE == 0)
             FY_EACH_LANE (lane, WIDE_LANES)
                 set_lane(words, &held, lane, fy_partial_settle(form, get_lane(words, &held, lane)));
@@ -152,18 +158,18 @@ FY_REDUCE_FUNCTION void fold_strip(fy_reduce_form form, wide_strip *strip, int h
 }
 
 FY_REDUCE_FUNCTION fy_partial wide_run(fy_reduce_form form, const fy_recipe *recipe,
-                                       fy_partial so_far, const fy_run *run)
+                                       fy_partial so_far, const fy_run *run, int64_t pitch)
 {
     char padded[WIDE_LANES * sizeof(fy_item)];
     const int64_t strips = run->count / WIDE_LANES, step = WIDE_LANES * run->step;
     const bool has_rest = run->count % WIDE_LANES != 0;
-    const fy_run pieces[] = {{run->start, strips, WIDE_LANES * form.size, run->index, step},
+    const fy_run pieces[] = {{run->start, strips, WIDE_LANES * pitch, run->index, step},
                              {has_rest ? pad(padded, form.size, WIDE_LANES, recipe, run) : NULL, 1,
                               0, run->index + strips * step, 0}};
     wide_strip strip;
     start_strip(form, &strip);
     for (int i = 0; i <= has_rest; i++)
-        add_to_strip(form, recipe, &strip, pieces[i]);
+        add_to_strip(form, recipe, &strip, pieces[i], i == 0 ? pitch : form.size);
     fold_strip(form, &strip, WIDE_LANES / 2, run->step);
     fold_strip(form, &strip, WIDE_LANES / 4, run->step);
     for (int lane = 0; lane < WIDE_LANES / 4; lane++)
