@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "layout/dtype/dtype.h"
+#include "base/arithmetic.h"
 #include "tests/reduce/cases.h"
 
 /* Each test runs on the host (_i is 0) and on the device. */
