@@ -2,8 +2,8 @@
  * and sums that a plain loop gets wrong. */
 #include <math.h>
 
-#include "layout/dtype/dtype.h"
 #include "base/arithmetic.h"
+#include "layout/dtype/dtype.h"
 #include "tests/reduce/cases.h"
 
 /* Each test runs on the host (_i is 0) and on the device. */
