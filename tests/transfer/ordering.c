@@ -115,6 +115,52 @@ TEST_LOOP(a_call_with_no_stream_follows_ordinary_streams_and_is_complete, PLACE_
                 _i < IN_PAGEABLE ? (place_kind)_i : IN_DEVICE, IN_PAGEABLE, ordinary, NULL);
 }
 
+/* The default stream has a copy of the device operand pending, which the transfer must follow. */
+static void check_follows_default_stream(uint64_t *state, trial what, bool upload,
+                                         ferry_stream *stream)
+{
+    FERRY_AUTO ferry_stream *legacy = NULL;
+    FERRY_AUTO ferry_memory *other = NULL;
+    CK_OK(ferry_default_stream(NULL, &legacy));
+    CK_OK(ferry_memalloc(NULL, 1, &other));
+    scene each =
+        scene_open(state, what, upload ? IN_DEVICE : IN_PAGEABLE, upload ? IN_PAGEABLE : IN_DEVICE);
+    test_gate *gate = test_gate_close(legacy);
+    CK_OK(ferry_device_to_device(other, (upload ? each.dst : each.src).memory, 1, legacy));
+    test_gate_open_soon(gate);
+    CK_OK(place_transfer(&what, &each.dst, &each.src, stream));
+    bool passed = false;
+    CK_OK(ferry_stream_query(legacy, &passed));
+    place_check(&each.dst, &what, each.expected);
+    scene_close(&each);
+    ck_assert_msg(passed, "the %s overtook the default stream", upload ? "upload" : "download");
+}
+
+/* On an ordinary stream and the per-thread one; with all threads, and with one. */
+TEST_ALONE_LOOP(a_pageable_copy_follows_the_default_stream_s_use_of_its_operand, 4)
+{
+    uint64_t state = test_seed();
+    FERRY_AUTO ferry_stream *stream = NULL;
+    CK_OK(_i % 2 ? ferry_per_thread_default_stream(NULL, &stream)
+                 : ferry_stream_create(NULL, 0, &stream));
+    CK_OK(ferry_set_num_threads(_i / 2));
+    for (int i = 0; i < 12; i++)
+        check_follows_default_stream(&state, some_matrix(i / 2), i % 2, stream);
+}
+
+TEST_LOOP(a_download_does_not_wait_for_unrelated_work_on_the_default_stream, 2)
+{
+    FERRY_AUTO ferry_stream *stream = new_stream(0);
+    FERRY_AUTO ferry_stream *legacy = NULL;
+    CK_OK(ferry_default_stream(NULL, &legacy));
+    scene each = scene_open(&(uint64_t){test_seed()}, some_matrix(_i), IN_PAGEABLE, IN_DEVICE);
+    test_gate *gate = test_gate_close(legacy);
+    CK_OK(place_transfer(&each.what, &each.dst, &each.src, stream));
+    test_gate_open(gate);
+    place_check(&each.dst, &each.what, each.expected);
+    scene_close(&each);
+}
+
 TEST(a_pinned_source_released_during_its_upload_is_not_recycled)
 {
     const size_t size = 100000;

@@ -114,8 +114,13 @@ static bool may_be_busy(const fy_timeline *self)
 
 bool fy_timeline_would_link_streams(const fy_timeline *self)
 {
-    if (self->kind != FY_QUEUE_LEGACY)
+    if (self->kind == FY_QUEUE_NON_BLOCKING)
         return false;
+    if (self->backend->seems_alone && !self->backend->seems_alone())
+        return true; /* a neighbour's work is out of sight */
+    const fy_timeline *legacy = self->context->default_timeline;
+    if (self != legacy)
+        return !fy_timeline_has_passed(legacy, legacy->issued);
     bool found = false;
     pthread_mutex_lock(&fy_ledger);
     for (fy_node *node = self->context->timelines.first; node && !found; node = node->next) {

@@ -21,8 +21,8 @@ FERRY_CHECKED ferry_status fy_timeline_of_this_thread(ferry_context *context, fy
 /* Whether all the work that ferry has queued in a context is over, or has died with it. */
 bool fy_timelines_are_idle(ferry_context *context);
 
-/* Whether work on this timeline could make one stream wait for another. That is so on the legacy
- * queue while an ordinary one is busy: the work waits for that one, and all others wait for it. */
+/* Whether new work on this timeline might have to wait for another stream. The legacy queue and
+ * the ordinary ones wait for each other, so that wait would pass on to unrelated streams. */
 bool fy_timeline_would_link_streams(const fy_timeline *self);
 
 /* Waits for the legacy stream and for ferry's own busy streams, but for any that is captured. */

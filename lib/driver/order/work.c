@@ -149,6 +149,37 @@ ferry_status fy_work_wait(const fy_work *work)
     return status;
 }
 
+/* A kernel may have been given the bare address of memory that other code knows. */
+static bool may_be_in_use(fy_resource *resource, fy_timeline *timeline)
+{
+    const fy_use *use = fy_resource_find_use(resource, timeline);
+    bool suspect = (use && !fy_use_is_over(use)) || resource->exposed || resource->type->borrowed;
+    return suspect && !fy_timeline_is_idle(timeline);
+}
+
+/* A marker is work too, and so waits for whatever the queue's work implicitly waits for. */
+static ferry_status queue_nothing(const fy_work *work)
+{
+    fy_marker *marker;
+    FERRY_TRY(work->backend->marker_open(work->context->native, false, &marker));
+    ferry_status status = work->backend->marker_record(marker, work->queue);
+    work->backend->marker_close(marker);
+    return status;
+}
+
+ferry_status fy_work_wait_for_turn(const fy_work *work, fy_resource *const *resources, size_t count)
+{
+    FERRY_TRY(fy_work_refuse_graph(work, "a call that waits"));
+    const fy_queue_kind kind = work->timeline->kind;
+    for (size_t i = 0; i < count && kind != FY_QUEUE_LEGACY && kind != FY_QUEUE_NON_BLOCKING; i++) {
+        if (resources[i] && may_be_in_use(resources[i], work->context->default_timeline)) {
+            FERRY_TRY(queue_nothing(work));
+            break;
+        }
+    }
+    return fy_work_wait(work);
+}
+
 bool fy_work_settle(const fy_work *work)
 {
     FY_QUIETLY();

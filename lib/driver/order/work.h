@@ -62,6 +62,11 @@ FERRY_CHECKED ferry_status fy_work_queued(const fy_work *work, fy_resource *cons
 /* Waits for all that is on the queue, and reports a kernel's fault. It may run finalizers. */
 FERRY_CHECKED ferry_status fy_work_wait(const fy_work *work);
 
+/* The same, before the host or another queue does the work in this queue's place. Work on an
+ * ordinary queue would follow the legacy one, so this waits for that too if it uses an operand. */
+FERRY_CHECKED ferry_status fy_work_wait_for_turn(const fy_work *work, fy_resource *const *resources,
+                                                 size_t count);
+
 /* The same after a failure, whose message it keeps. A kernel's fault is left for a later wait. */
 bool fy_work_settle(const fy_work *work);
 

@@ -42,7 +42,7 @@ static ferry_status wait_for_source(const fy_location *source, ferry_stream *str
     FERRY_TRY(fy_work_begin_replayable(&work, context, stream));
     FERRY_TRY(fy_work_refuse_graph(&work, "a reduction of a host array"));
     FERRY_TRY(fy_work_admit(&work, &resource, 1));
-    return fy_work_wait(&work);
+    return fy_work_wait_for_turn(&work, &resource, 1);
 }
 
 static ferry_status reduce_located(void *dst, const fy_location *source, const fy_reduction *plan,

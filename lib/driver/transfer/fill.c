@@ -71,7 +71,7 @@ static ferry_status fill(const fy_location *dst, const fy_plan *plan, const void
         if (!on_host)
             return fy_finish_work(&work, &resource, 1, !stream,
                                   queue_fill(dst, plan, pattern, size, &work));
-        FERRY_TRY(fy_work_wait(&work));
+        FERRY_TRY(fy_work_wait_for_turn(&work, &resource, 1));
     }
     fy_loop_fill(dst->host, pattern, size, plan);
     return FERRY_OK;

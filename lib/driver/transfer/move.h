@@ -56,6 +56,9 @@ static inline bool fy_location_is_write_combined(const fy_location *location)
 int64_t fy_move_src_run(const fy_move *move);
 void fy_move_pack(const fy_move *move, bool near_is_src, fy_packing *out);
 
+/* fy_work_wait_for_turn() with the move's operands. */
+FERRY_CHECKED ferry_status fy_move_wait(const fy_move *move, const fy_work *work);
+
 /* The routes. The operands have been admitted to `work`. */
 
 /* Runs the host loops, at once. */

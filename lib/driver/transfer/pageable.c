@@ -67,7 +67,7 @@ static ferry_status copy_on_ring(const fy_move *move, const fy_work *work, const
                                  bool *taken)
 {
     fy_ring *ring;
-    FERRY_TRY(fy_work_wait(work));
+    FERRY_TRY(fy_move_wait(move, work));
     FERRY_TRY(fy_ring_take(work->context, &ring));
     fy_work aside = *work;
     aside.queue = ring->queues[0];

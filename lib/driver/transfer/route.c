@@ -86,7 +86,7 @@ static ferry_status route(const fy_move *move, ferry_stream *stream)
     bool must_wait = pageable || (is_host_memory(dst) && is_host_memory(src) && !work.recorder);
     bool blocks = !stream && !work.recorder;
     if ((must_wait && suits_host(move)) || (pageable && overlaps)) {
-        FERRY_TRY(fy_work_wait(&work));
+        FERRY_TRY(fy_move_wait(move, &work));
         return fy_move_on_host(move, overlaps);
     }
     if (move->plan.rank > 0 || move->purpose != FY_TO_COPY || overlaps) {

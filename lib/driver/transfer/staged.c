@@ -3,6 +3,7 @@
  * ring. Any thread packs or unpacks the next piece that is open. The caller also conducts: it alone
  * calls the driver, sends batches of neighbouring slots across the bus, and opens pieces as their
  * slots come free (up) or fill (down). So the driver never touches the caller's host memory.
+ * A small download is a single piece, and may go through a tray in place of a ring.
  */
 #include "driver/transfer/move.h"
 
@@ -291,7 +292,7 @@ static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is
         return run_on_tray(&self, work, tray);
 
     /* First, or a stalled stream would keep a ring and workers from the thread that can free it. */
-    FERRY_TRY(fy_work_wait(work));
+    FERRY_TRY(fy_move_wait(move, work));
     FERRY_TRY(fy_ring_take(work->context, &self.ring));
     self.pinned = &self.ring->pinned;
     if (!self.far_is_dense && !self.tuning.zero_copy)
