@@ -125,7 +125,10 @@ FERRY_API FERRY_CHECKED ferry_status ferry_kernel_bind_array(ferry_kernel *self,
  */
 FERRY_API ferry_kernel_arg ferry_kernel_arg_value(ferry_value value, size_t size);
 
-/** Numba's `In`: an array that is not written back. A read-only one is passed as a copy. */
+/**
+ * Numba's `In`: a host array is not written back, and a read-only array is passed as a copy. A
+ * writable device array is still used in place.
+ */
 FERRY_API ferry_kernel_arg ferry_in(const ferry_array *array);
 
 /** Numba's `Out`: an array that is not uploaded, so the kernel must write every element. */
