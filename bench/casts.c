@@ -5,7 +5,7 @@
 
 static row race_on_device(const cast_workload *work, bool one_of_many)
 {
-    const schedule plan = one_of_many ? (schedule){1, 3, 10} : (schedule){1, MAX_SAMPLES, 16};
+    const schedule plan = one_of_many ? (schedule){2, 7, 10} : (schedule){1, MAX_SAMPLES, 16};
     ferry_memory *to = destination_buffer(ON_DEVICE), *from = source_buffer(ON_DEVICE);
     cast state = cast_of(work, to, from);
     MUST(ferry_stream_create(NULL, 0, &state.stream));

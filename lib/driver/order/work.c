@@ -157,12 +157,15 @@ static bool may_be_in_use(fy_resource *resource, fy_timeline *timeline)
     return suspect && !fy_timeline_is_idle(timeline);
 }
 
-/* A marker is work too, and so waits for whatever the queue's work implicitly waits for. */
-static ferry_status queue_nothing(const fy_work *work)
+/* A marker waits for whatever the queue's next work would. The driver need not put it in an idle
+ * queue to do so, and so a wait for the queue is not enough. */
+static ferry_status wait_for_marker(const fy_work *work)
 {
     fy_marker *marker;
     FERRY_TRY(work->backend->marker_open(work->context->native, false, &marker));
     ferry_status status = work->backend->marker_record(marker, work->queue);
+    if (status == FERRY_OK)
+        status = work->backend->marker_synchronize(marker);
     work->backend->marker_close(marker);
     return status;
 }
@@ -173,7 +176,7 @@ ferry_status fy_work_wait_for_turn(const fy_work *work, fy_resource *const *reso
     const fy_queue_kind kind = work->timeline->kind;
     for (size_t i = 0; i < count && kind != FY_QUEUE_LEGACY && kind != FY_QUEUE_NON_BLOCKING; i++) {
         if (resources[i] && may_be_in_use(resources[i], work->context->default_timeline)) {
-            FERRY_TRY(queue_nothing(work));
+            FERRY_TRY(wait_for_marker(work));
             break;
         }
     }

@@ -235,6 +235,7 @@ static ferry_status run_on_tray(pipeline *self, const fy_work *work, fy_tray *tr
 {
     fy_resource *far = fy_location_resource(&self->move->src);
     self->ring = NULL;
+    self->tuning.zero_copy = true; /* only a ring has a twin */
     self->pinned = &tray->pinned;
     ferry_status status = fy_finish_work(work, &far, 1, true, queue_batch(self, work->queue, 0, 1));
     if (status == FERRY_OK)
