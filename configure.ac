@@ -12,6 +12,10 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-define tar-ustar -Wall -Wno-override -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# Autoconf's cache does not know that the version comes from that header.
+AC_SUBST([CONFIGURE_DEPENDENCIES], ['$(top_srcdir)/include/ferry/core.h'])
+AUTOCONF="$AUTOCONF --force"
+
 # Libtool splits such a folder into words, so `make install` would fail after the whole build.
 for ferry_folder in prefix exec_prefix bindir libdir includedir datarootdir datadir docdir mandir; do
   eval "ferry_value=\$$ferry_folder"
