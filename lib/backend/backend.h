@@ -116,6 +116,10 @@ typedef struct fy_backend {
      */
     ferry_status (*synchronize_beside_captures)(fy_native_context *native);
     bool (*seems_alone)(void);
+    /* Optional. Between these two, this thread's operations in the context are quicker. No user's
+     * code may run there, and they do not nest. */
+    void (*begin_burst)(fy_native_context *native);
+    void (*end_burst)(void);
     bool (*is_lost)(fy_native_context *native); /* to a fault, and all its work with it */
     ferry_status (*memory_info)(fy_native_context *native, size_t *free_bytes, size_t *total_bytes);
     ferry_status (*enable_peer)(fy_native_context *native,

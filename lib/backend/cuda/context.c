@@ -42,6 +42,7 @@ ferry_status fy_cuda_report(fy_cuda_context *self, const char *call, CUresult re
 static _Thread_local struct {
     int depth, cancellation;
     CUstreamCaptureMode mode;
+    const fy_cuda_context *burst; /* guarded and current until the burst ends, or NULL */
 } outside;
 
 void fy_cuda_guard(void)
@@ -71,6 +72,8 @@ bool fy_cuda_enter(fy_cuda_context *self)
     CUresult fault = atomic_load_explicit(&self->fault, memory_order_relaxed);
     if (fault != CUDA_SUCCESS)
         return fy_cuda_check("the context was lost to an earlier fault", fault) == FERRY_OK;
+    if (outside.burst == self)
+        return true;
     fy_cuda_guard();
     CUresult result = fy_cuda.CtxPushCurrent(self->context);
     if (result != CUDA_SUCCESS)
@@ -78,12 +81,34 @@ bool fy_cuda_enter(fy_cuda_context *self)
     return fy_cuda_report(self, "cuCtxPushCurrent", result) == FERRY_OK;
 }
 
-ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult result)
+/* This cannot fail after a push, and must not hide that a call has had its effect. */
+static void pop_and_unguard(void)
 {
-    /* This cannot fail after a push, and must not hide that the call has had its effect. */
     fy_cuda.CtxPopCurrent(&(CUcontext){NULL});
     fy_cuda_unguard();
+}
+
+ferry_status fy_cuda_leave(fy_cuda_context *self, const char *call, CUresult result)
+{
+    if (outside.burst != self)
+        pop_and_unguard();
     return fy_cuda_report(self, call, result);
+}
+
+/* After a failure there is no burst, and each call enters the context for itself. */
+void fy_cuda_begin_burst(fy_native_context *native)
+{
+    FY_QUIETLY();
+    fy_cuda_context *self = fy_cuda_context_of(native);
+    if (fy_cuda_enter(self))
+        outside.burst = self;
+}
+
+void fy_cuda_end_burst(void)
+{
+    if (outside.burst)
+        pop_and_unguard();
+    outside.burst = NULL;
 }
 
 static ferry_status is_primary(CUcontext context, CUdevice device, bool *out)

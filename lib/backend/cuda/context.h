@@ -1,5 +1,5 @@
-/* A native context is a device's primary context. Each call is made with it pushed, and then pops
- * it. */
+/* A native context is a device's primary context. It is pushed for each call, or for a burst of
+ * them, and then popped. */
 #ifndef FY_CUDA_CONTEXT_H
 #define FY_CUDA_CONTEXT_H
 

@@ -13,6 +13,8 @@ ferry_status fy_cuda_can_access_peer(int device, int peer, bool *out);
 ferry_status fy_cuda_active_device(int *out);
 ferry_status fy_cuda_open(int device, fy_native_context **out);
 void fy_cuda_close(fy_native_context *native);
+void fy_cuda_begin_burst(fy_native_context *native);
+void fy_cuda_end_burst(void);
 bool fy_cuda_is_lost(fy_native_context *native);
 ferry_status fy_cuda_memory_info(fy_native_context *native, size_t *free_bytes,
                                  size_t *total_bytes);

@@ -298,7 +298,11 @@ static ferry_status stage(const fy_move *move, const fy_work *work, bool near_is
     self.pinned = &self.ring->pinned;
     if (!self.far_is_dense && !self.tuning.zero_copy)
         self.tuning.zero_copy = !fy_ring_ensure_twin(work->context, self.ring);
+    if (self.backend->begin_burst)
+        self.backend->begin_burst(work->context->native);
     ferry_status status = self.pieces == 1 ? run_single_piece(&self) : run_pieces(&self);
+    if (self.backend->end_burst)
+        self.backend->end_burst();
     return fy_ring_return(work->context, self.ring,
                           near_is_src ? move->dst.memory : move->src.memory, status);
 }
