@@ -287,6 +287,39 @@ TEST_ALONE(a_tray_that_may_still_be_written_is_not_used_again)
     scene_close(&each);
 }
 
+static int questions;
+
+static ferry_status locate(fy_native_context *native, const void *pointer, fy_whereabouts *out)
+{
+    questions++;
+    return real->locate(native, pointer, out);
+}
+
+TEST_ALONE(small_copies_ask_once_about_host_memory_and_always_refuse_device_memory)
+{
+    char bytes[16] = "text";
+    FERRY_AUTO ferry_memory *device = NULL, *host = NULL, *mistaken = NULL;
+    CK_OK(ferry_memalloc(NULL, 2 * sizeof bytes, &device));
+    char *address = (char *)(uintptr_t)fy_memory_address(device) + sizeof bytes;
+    CK_OK(ferry_memory_from_host_pointer(bytes, sizeof bytes, NULL, NULL, &host));
+    CK_OK(ferry_memory_from_host_pointer(address, sizeof bytes, NULL, NULL, &mistaken));
+    watch(0);
+    watched.locate = locate;
+    const fy_operand far = {.memory = device}, near = {.memory = host},
+                     wrong = {.memory = mistaken};
+    for (int i = 0; i < 2; i++) {
+        CK_OK(fy_transfer_copy(&far, &near, 0, NULL, sizeof bytes, NULL));
+        CK_OK(fy_transfer_copy(&near, &far, 0, NULL, sizeof bytes, NULL));
+    }
+    ck_assert_int_eq(questions, 1);
+    for (int i = 0; i < 2; i++) {
+        CK_FAILS(fy_transfer_copy(&far, &wrong, 0, NULL, sizeof bytes, NULL), FERRY_TYPE_ERROR,
+                 "in device memory");
+        CK_FAILS(fy_transfer_copy(&wrong, &far, 0, NULL, sizeof bytes, NULL), FERRY_TYPE_ERROR,
+                 "in device memory");
+    }
+}
+
 TEST_ALONE(a_full_device_is_staged_without_scratch)
 {
     setenv("FERRY_BACKEND", "cpu", 1);

@@ -23,6 +23,7 @@ struct fy_block {
     ferry_finalizer *finalizer;
     void *owner;
     bool host_only;         /* managed, and kernels may not use it */
+    atomic_bool vouched;    /* pageable, and the back end has said that it is not device memory */
     fy_node in_bin, in_age; /* while it lies in a cache */
 };
 

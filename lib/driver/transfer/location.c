@@ -29,6 +29,7 @@ ferry_status fy_location_open(fy_location *location, const fy_operand *operand, 
         location->memory = memory;
         location->address = fy_memory_address(memory) + (fy_address)operand->offset;
     } else {
+        location->pageable = memory ? memory->block : NULL;
         look_up(location, span);
     }
     if (written && location->memory && fy_memory_is_read_only(location->memory)) {

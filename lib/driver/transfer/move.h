@@ -16,6 +16,7 @@ typedef struct fy_location {
     ferry_memory_kind kind;     /* PAGEABLE unless one block of ferry's holds all of it */
     const ferry_memory *memory; /* that block, or one that holds a part; otherwise NULL */
     ferry_memory *found;        /* `memory`, if it was looked up by address and so is held */
+    fy_block *pageable;         /* the operand's own block if that is pageable, or NULL */
     char *host;                 /* NULL if the host cannot touch it */
     fy_address address;         /* 0 for pageable memory */
 } fy_location;

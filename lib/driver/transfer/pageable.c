@@ -23,12 +23,19 @@ enum {
 static atomic_int callers;
 static atomic_bool has_been_crowded;
 
-/* Staging would crash on an address in device memory, so that is refused. */
-static ferry_status locate_host(const fy_work *work, const char *host, fy_whereabouts *out)
+/* Staging would crash on an address in device memory, so that is refused. A move of short
+ * runs needs to know nothing else, and so asks only once for each block. */
+static ferry_status locate_host(const fy_work *work, const char *host, fy_block *block, bool small,
+                                fy_whereabouts *out)
 {
+    *out = (fy_whereabouts){.kind = FERRY_MEMORY_PAGEABLE};
+    if (small && block && block->vouched)
+        return FERRY_OK;
     FERRY_TRY(work->context->backend->locate(work->context->native, host, out));
     if (out->kind == FERRY_MEMORY_DEVICE)
         return FY_FAIL(FERRY_TYPE_ERROR, "the host address %p is in device memory", (void *)host);
+    if (block)
+        atomic_store_explicit(&block->vouched, true, memory_order_relaxed);
     return FERRY_OK;
 }
 
@@ -86,7 +93,7 @@ static ferry_status carry(const fy_move *move, const fy_work *work)
     carrier chosen = STAGING;
     char *host = near->host + (upload ? plan->src_offset : plan->dst_offset);
     fy_whereabouts where;
-    FERRY_TRY(locate_host(work, host, &where));
+    FERRY_TRY(locate_host(work, host, near->pageable, plan->run <= INLINE_BYTES, &where));
     if (plan->rank == 0 && move->purpose == FY_TO_COPY && !near->memory)
         FERRY_TRY(choose_carrier(work, upload, host, (size_t)plan->run, &where, &chosen));
     if (chosen == DRIVER && driver_takes(move, work)) {
