@@ -17,6 +17,7 @@
 enum {
     SPIN_NANOSECONDS = 300000,       /* a few times what it costs to sleep and be woken */
     LINGER_NANOSECONDS = 1000000000, /* asleep for this long, a worker ends */
+    AFFINITY_NANOSECONDS = 1000000,  /* how long a count of the CPUs is good enough for tuning */
     PATIENT_TURNS = 1 << 15,         /* of polling: about a millisecond */
     WAKE_FAN_OUT = 2 /* each thread wakes this many, so that none spends long on it */
 };
@@ -71,21 +72,34 @@ static void set_up(void)
 }
 
 /* The affinity is the main thread's, since the caller may be one that is bound to a single CPU. */
-static int count_threads(cpu_set_t *cpus)
+static long count_cpus(cpu_set_t *cpus)
 {
-    pthread_once(&once, set_up);
     if (sched_getaffinity(getpid(), sizeof *cpus, cpus) != 0)
         CPU_ZERO(cpus);
-    long count = CPU_COUNT(cpus) > 0 ? CPU_COUNT(cpus) : sysconf(_SC_NPROCESSORS_ONLN);
+    return CPU_COUNT(cpus) > 0 ? CPU_COUNT(cpus) : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static int threads_for(long count)
+{
+    pthread_once(&once, set_up);
     int cap = atomic_load(&user_cap);
     count = FY_MIN(count, cap > 0 ? cap : environment_cap);
     return (int)FY_MAX(1, FY_MIN(count, quota));
 }
 
+/* A transfer asks twice, and the system calls would be a fortieth of one of 1 MiB each time. */
 int fy_workers_available(void)
 {
-    cpu_set_t cpus;
-    return count_threads(&cpus);
+    static _Thread_local struct {
+        long cpus;
+        int64_t expiry;
+    } last;
+    int64_t now = fy_now();
+    if (now >= last.expiry) {
+        last.cpus = count_cpus(&(cpu_set_t){0});
+        last.expiry = now + AFFINITY_NANOSECONDS;
+    }
+    return threads_for(last.cpus);
 }
 
 ferry_status ferry_set_num_threads(int count)
@@ -99,7 +113,7 @@ ferry_status ferry_set_num_threads(int count)
 
 int ferry_get_num_threads(void)
 {
-    return fy_workers_available();
+    return threads_for(count_cpus(&(cpu_set_t){0}));
 }
 
 void fy_relax(unsigned *turns)
@@ -291,7 +305,7 @@ void fy_workers_run(fy_crew crew, int width, void (*work)(void *job, int lane), 
 {
     FY_UNCANCELLABLE();
     shift own = {.work = work, .job = job, .lanes_taken = 1};
-    int limit = width > 1 ? count_threads(&own.cpus) : 1;
+    int limit = width > 1 ? threads_for(count_cpus(&own.cpus)) : 1;
     if (limit == 1) {
         work(job, 0);
         return;

@@ -11,7 +11,8 @@ typedef enum fy_crew {
     FY_KERNEL_CREW
 } fy_crew;
 
-/* How many threads, the caller among them, can usefully work at once. At least 1. */
+/* How many threads, the caller among them, can usefully work at once. At least 1. A change of the
+ * affinity may take a millisecond to show. */
 int fy_workers_available(void);
 
 /*
