@@ -1,61 +1,94 @@
 /* Describing a kernel and laying out its shared memory. That takes a walk over all that it may
  * call, so it is left until the kernel is asked for: loading stays linear in the text. */
+#include <stdlib.h>
+
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "ptx/compile/builds.h"
 
+/* Its time and memory follow what it reaches, and not the size of the program. */
 typedef struct walk {
-    const fy_ptx_program *program;
-    bool *reached;     /* by symbol */
-    uint32_t *pending; /* functions that have been reached but not read */
-    size_t pending_count;
+    fy_ptx_program *program;
+    fy_ptx_entry_point *entry;
+    uint64_t number;
+    FY_PTX_LIST(const fy_ptx_function *) pending; /* reached but not read */
     bool calls_pointers;
 } walk;
 
-static void reach(walk *self, uint32_t symbol)
+static ferry_status reach(walk *self, uint32_t index)
 {
-    if (!self->reached[symbol] && self->program->symbols.items[symbol].function)
-        self->pending[self->pending_count++] = symbol;
-    self->reached[symbol] = true;
+    fy_ptx_symbol *symbol = &self->program->symbols.items[index];
+    if (symbol->reached_by == self->number)
+        return FERRY_OK;
+    symbol->reached_by = self->number;
+    if (symbol->function)
+        return FY_PTX_APPEND(self->pending, symbol->function);
+    if (symbol->space == FY_PTX_SHARED)
+        return FY_PTX_APPEND(self->entry->shared, (fy_ptx_shared_place){.symbol = index});
+    return FERRY_OK;
 }
 
-static void reach_pointed_at(walk *self)
+static ferry_status reach_pointed_at(walk *self)
 {
     self->calls_pointers = true;
     for (uint32_t i = 0; i < self->program->symbols.count; i++)
         if (self->program->symbols.items[i].address_taken)
-            reach(self, i);
+            FERRY_TRY(reach(self, i));
+    return FERRY_OK;
 }
 
-static void read_function(walk *self, const fy_ptx_function *function)
+static ferry_status read_function(walk *self, const fy_ptx_function *function)
 {
+    FERRY_TRY(FY_PTX_APPEND(self->entry->functions, function));
+    self->entry->instruction_count += function->code.count;
+    self->entry->register_count += function->register_count;
+
     const fy_ptx_operand *operands = function->operands.items;
     for (size_t i = 0; i < function->operands.count; i++)
         if (operands[i].kind == FY_PTX_FUNCTION || operands[i].kind == FY_PTX_IN_SHARED)
-            reach(self, operands[i].index);
+            FERRY_TRY(reach(self, operands[i].index));
     for (size_t i = 0; i < function->code.count && !self->calls_pointers; i++) {
         const fy_ptx_instruction *instruction = &function->code.items[i];
         if (instruction->form->row->operands[0] == '*' &&
             operands[instruction->first_operand].kind != FY_PTX_FUNCTION)
-            reach_pointed_at(self);
+            FERRY_TRY(reach_pointed_at(self));
     }
+    return FERRY_OK;
 }
 
-static ferry_status place_shared(fy_ptx_entry_point *self, const bool *reached)
+static int compare_places(const void *left, const void *right)
+{
+    const fy_ptx_shared_place *a = left, *b = right;
+    return (a->symbol > b->symbol) - (a->symbol < b->symbol);
+}
+
+uint32_t fy_ptx_shared_offset(const fy_ptx_entry_point *self, uint32_t symbol)
+{
+    if (self->shared.count == 0)
+        return 0;
+    const fy_ptx_shared_place *found =
+        bsearch(&(fy_ptx_shared_place){.symbol = symbol}, self->shared.items, self->shared.count,
+                sizeof *found, compare_places);
+    return found ? found->offset : 0;
+}
+
+static ferry_status place_shared(fy_ptx_entry_point *self)
 {
     const fy_ptx_symbol *symbols = self->program->symbols.items;
-    size_t count = self->program->symbols.count;
+    fy_ptx_shared_place *places = self->shared.items;
+    const size_t count = self->shared.count;
+    if (count > 0)
+        qsort(places, count, sizeof *places, compare_places);
     size_t end = 0;
     size_t dynamic_alignment = 16;
     for (size_t i = 0; i < count; i++) {
-        if (!reached[i] || symbols[i].space != FY_PTX_SHARED)
-            continue;
-        if (!symbols[i].defined) {
-            dynamic_alignment = FY_MAX(dynamic_alignment, symbols[i].alignment);
+        const fy_ptx_symbol *symbol = &symbols[places[i].symbol];
+        if (!symbol->defined) {
+            dynamic_alignment = FY_MAX(dynamic_alignment, symbol->alignment);
             continue;
         }
-        self->shared_offsets[i] = (uint32_t)fy_round_up(end, symbols[i].alignment);
-        end = self->shared_offsets[i] + symbols[i].size;
+        places[i].offset = (uint32_t)fy_round_up(end, symbol->alignment);
+        end = places[i].offset + symbol->size;
         if (end > FY_PTX_MAX_STATIC_SHARED)
             return FY_FAIL(
                 FERRY_LINKER_ERROR,
@@ -65,30 +98,20 @@ static ferry_status place_shared(fy_ptx_entry_point *self, const bool *reached)
     self->kernel.shared_bytes = end;
     self->dynamic_offset = fy_round_up(end, dynamic_alignment);
     for (size_t i = 0; i < count; i++)
-        if (!symbols[i].defined)
-            self->shared_offsets[i] = (uint32_t)self->dynamic_offset;
+        if (!symbols[places[i].symbol].defined)
+            places[i].offset = (uint32_t)self->dynamic_offset;
     return FERRY_OK;
 }
 
-static ferry_status lay_out_shared(fy_ptx_entry_point *self, uint32_t symbol)
+static ferry_status lay_out_shared(fy_ptx_entry_point *self, fy_ptx_program *program,
+                                   uint32_t symbol)
 {
-    size_t count = self->program->symbols.count;
-    FY_AUTO_FREE bool *reached = fy_calloc(count, sizeof *reached);
-    FY_AUTO_FREE uint32_t *pending = fy_calloc(count, sizeof *pending);
-    self->shared_offsets = fy_calloc(count, sizeof *self->shared_offsets);
-    if (!reached || !pending || !self->shared_offsets)
-        return FERRY_MEMORY_ERROR;
-    walk state = {self->program, reached, pending, 0, false};
-    reach(&state, symbol);
-    while (state.pending_count) {
-        const fy_ptx_function *function =
-            self->program->symbols.items[pending[--state.pending_count]].function;
-        read_function(&state, function);
-        FERRY_TRY(FY_PTX_APPEND(self->functions, function));
-        self->instruction_count += function->code.count;
-        self->register_count += function->register_count;
-    }
-    return place_shared(self, reached);
+    walk state = {.program = program, .entry = self, .number = ++program->walks};
+    ferry_status status = reach(&state, symbol);
+    while (status == FERRY_OK && state.pending.count > 0)
+        status = read_function(&state, state.pending.items[--state.pending.count]);
+    free((void *)state.pending.items);
+    return status == FERRY_OK ? place_shared(self) : status;
 }
 
 static ferry_status describe(fy_ptx_entry_point *self, const fy_ptx_symbol *symbol)
@@ -116,16 +139,18 @@ static ferry_status describe(fy_ptx_entry_point *self, const fy_ptx_symbol *symb
         .required_block = {required[0], required[1], required[2]},
         .target = function->unit->target,
     };
-    return lay_out_shared(self, (uint32_t)(symbol - self->program->symbols.items));
+    return FERRY_OK;
 }
 
-static ferry_status make_entry_point(const fy_ptx_program *program, fy_ptx_symbol *symbol)
+static ferry_status make_entry_point(fy_ptx_program *program, fy_ptx_symbol *symbol)
 {
     fy_ptx_entry_point *self = fy_calloc(1, sizeof *self);
     if (!self)
         return FERRY_MEMORY_ERROR;
     self->program = program;
     ferry_status status = describe(self, symbol);
+    if (status == FERRY_OK)
+        status = lay_out_shared(self, program, (uint32_t)(symbol - program->symbols.items));
     if (status == FERRY_OK)
         symbol->entry_point = self;
     else
@@ -140,7 +165,7 @@ void fy_ptx_entry_point_free(fy_ptx_entry_point *entry_point)
     fy_ptx_builds_free(entry_point->builds);
     free(entry_point->functions.items);
     free(entry_point->parameters);
-    free(entry_point->shared_offsets);
+    free(entry_point->shared.items);
     free(entry_point);
 }
 

@@ -144,19 +144,26 @@ typedef struct fy_ptx_variant fy_ptx_variant;
 typedef struct fy_ptx_build fy_ptx_build;
 typedef struct fy_ptx_plan fy_ptx_plan;
 
+typedef struct fy_ptx_shared_place {
+    uint32_t symbol, offset;
+} fy_ptx_shared_place;
+
 /* A kernel with the layout of its shared memory, which depends on what it calls. */
 typedef struct fy_ptx_entry_point {
     fy_ptx_kernel kernel;
     const fy_ptx_program *program;
     const fy_ptx_function *function;
     fy_ptx_parameter *parameters;
-    uint32_t *shared_offsets; /* by symbol */
+    FY_PTX_LIST(fy_ptx_shared_place) shared; /* the variables that it may use, by rising symbol */
     size_t dynamic_offset;
     FY_PTX_LIST(const fy_ptx_function *) functions; /* itself, then those that it may call */
     size_t instruction_count;                       /* of all those */
     size_t register_count;
     fy_ptx_builds *builds;
 } fy_ptx_entry_point;
+
+/* Where a shared variable starts in a block's memory, or 0 if the kernel cannot use it. */
+uint32_t fy_ptx_shared_offset(const fy_ptx_entry_point *self, uint32_t symbol);
 
 typedef struct fy_ptx_place {
     const fy_ptx_unit *unit; /* NULL for nowhere */
@@ -174,6 +181,7 @@ typedef struct fy_ptx_symbol {
     fy_ptx_place first_use;
     fy_ptx_function *function;
     fy_ptx_entry_point *entry_point; /* made when first asked for */
+    uint64_t reached_by; /* the latest walk to reach it; under the program's entry_point_lock */
     uint64_t size;
     uint32_t alignment;
     FY_PTX_LIST(fy_ptx_initializer) initializers;
@@ -200,6 +208,7 @@ struct fy_ptx_program {
     fy_ptx_heap *heap; /* if it calls malloc or free */
     fy_ptx_region heap_region;
     pthread_mutex_t entry_point_lock;
+    uint64_t walks; /* over what a kernel may call, so far; under that lock */
 };
 
 FERRY_CHECKED ferry_status fy_ptx_parse(fy_ptx_program *program, fy_ptx_unit *unit,

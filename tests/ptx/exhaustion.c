@@ -1,6 +1,7 @@
 /* The host's memory: running out of it, and how much a launch takes. */
 #include <stdatomic.h>
 
+#include "base/text.h"
 #include "base/workers.h"
 #include "tests/ptx/rig.h"
 #include "tests/ptx/sampler.h"
@@ -89,4 +90,27 @@ TEST_LOOP(memory_grows_with_the_block_and_not_with_the_grid, 2)
     size_t for_one = atomic_exchange(&requested, 0);
     CK_OK(rig_launch(&bench, 20000, 64));
     ck_assert_uint_le(requested, 2 * for_one * (size_t)fy_workers_available());
+}
+
+/* Each kernel has a shared array of its own, and all have the dynamic one. */
+static size_t bytes_to_find_one_of(int kernels)
+{
+    RIG(bench);
+    FY_AUTO_TEXT fy_text text = {0};
+    fy_text_add(&text, HEADER ".extern .shared .b8 dynamic[];");
+    for (int i = 0; i < kernels; i++)
+        fy_text_format(&text, ".entry k%d() { .shared .u8 s; st.u8 [s], 0; st.u8 [dynamic], 0; }",
+                       i);
+    CK_OK(rig_load(&bench, text.data));
+    const fy_ptx_kernel *kernel;
+    requested = 0;
+    CK_OK(fy_ptx_find_kernel(bench.program, "k7", &kernel));
+    const size_t bytes = requested;
+    ck_assert_uint_eq(kernel->shared_bytes, 1);
+    return bytes;
+}
+
+TEST(a_kernel_takes_no_more_memory_among_many_others)
+{
+    ck_assert_uint_eq(bytes_to_find_one_of(1000), bytes_to_find_one_of(10));
 }

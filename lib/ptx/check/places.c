@@ -18,7 +18,7 @@ fy_ptx_bounds fy_ptx_bounds_of(const fy_ptx_grid *grid, uint32_t home)
     const fy_ptx_symbol *symbol = &grid->entry->program->symbols.items[index];
     if (symbol->space != FY_PTX_SHARED)
         return (fy_ptx_bounds){FY_PTX_GLOBAL, symbol->address, symbol->size, symbol->address};
-    const uint64_t start = grid->entry->shared_offsets[index];
+    const uint64_t start = fy_ptx_shared_offset(grid->entry, index);
     return (fy_ptx_bounds){FY_PTX_SHARED, start,
                            symbol->defined ? symbol->size : grid->launch->dynamic_shared, start};
 }

@@ -279,7 +279,7 @@ static inline uint64_t fy_ptx_uniform(const fy_ptx_warp *warp, const fy_ptx_oper
     if (operand->kind == FY_PTX_IN_FRAME)
         return warp->frame->local_base + operand->value;
     if (operand->kind == FY_PTX_IN_SHARED)
-        return warp->block->grid->entry->shared_offsets[operand->index] + operand->value;
+        return fy_ptx_shared_offset(warp->block->grid->entry, operand->index) + operand->value;
     return operand->value;
 }
 

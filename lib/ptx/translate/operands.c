@@ -94,7 +94,7 @@ static fy_ptx_phrase base_of(fy_ptx_writer *self, const fy_ptx_operand *operand)
     case FY_PTX_IN_GLOBAL:
         return global_address(self, operand);
     case FY_PTX_IN_SHARED:
-        return constant(self->entry->shared_offsets[operand->index] + operand->value);
+        return constant(fy_ptx_shared_offset(self->entry, operand->index) + operand->value);
     default:
         return constant(operand->value);
     }
