@@ -100,7 +100,7 @@ void fy_cuda_relinquish(fy_native_context *native, const fy_range *range)
     }
 }
 
-/* Every copy of pageable memory asks this, which takes a fifth of the time of the full question. It
+/* This is all that pageable memory needs, and it takes a fifth of the time of the full question. It
  * needs no context, harms no capture and never sleeps, so it does without fy_cuda_enter(). */
 static bool is_unknown(CUdeviceptr address)
 {
