@@ -15,4 +15,7 @@ bool fy_page_is_absent(void *byte);
 /* Faults in the pages of a writable range, in one call instead of a trap for each. */
 void fy_pages_populate(void *start, size_t size);
 
+/* The same on all the transfer workers, for a large range that seems to have no pages yet. */
+void fy_pages_populate_fresh(void *start, size_t size);
+
 #endif

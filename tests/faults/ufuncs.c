@@ -11,7 +11,7 @@ static void prepare(void)
     fy_ufunc_limits.chunk_bytes = 16;
 }
 
-/* Two chunks of host memory, and a result that overlaps its input. */
+/* Several chunks of host memory, and a result that overlaps its input. */
 SCENARIO(a_ufunc_in_chunks, .prepare = prepare)
 {
     FERRY_AUTO ferry_kernel *least = NULL;

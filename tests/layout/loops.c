@@ -1,4 +1,5 @@
 /* The host loops, against the naive one. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
@@ -58,6 +59,50 @@ TEST(copies_that_bypass_the_cache_agree_with_the_naive_loop)
     check_trials(FY_TO_COPY, 300, 50000, FY_BYPASS_CACHE);
     check_trials(FY_TO_COPY, 100, 50000, FY_BYPASS_AND_DEMOTE);
     check_trials(FY_TO_COPY, 300, 50000, FY_INTO_SHARED_CACHE);
+}
+
+typedef struct joint_job {
+    const trial *trial;
+    char *to, *from;
+    fy_plan plan;
+    fy_progress progress;
+} joint_job;
+
+static void *take_part(void *argument)
+{
+    joint_job *job = argument;
+    if (job->trial->purpose == FY_TO_CAST)
+        fy_loop_convert_together(job->to, job->trial->dst.type, job->from, job->trial->src.type,
+                                 &job->plan, &job->progress);
+    else
+        fy_loop_copy_together(job->to, job->from, &job->plan, FY_BYPASS_CACHE, &job->progress);
+    return NULL;
+}
+
+TEST_LOOP(threads_that_share_a_plan_agree_with_the_naive_loop, 2)
+{
+    uint64_t state = test_seed();
+    for (int round = 0; round < 60; round++) {
+        trial each = random_trial(&state, _i ? FY_TO_CAST : FY_TO_COPY, round % 2 ? 600 : 600000);
+        char *src = trial_source(&state, &each), *got = random_buffer(&state, each.dst.size);
+        char *expected = memcpy(malloc(each.dst.size), got, each.dst.size);
+        trial_run_naively(&each, expected, src);
+
+        joint_job job = {
+            .trial = &each, .to = got + each.dst.offset, .from = src + each.src.offset};
+        fy_plan_make(&job.plan, each.purpose, each.ndim, each.shape, each.dst.strides,
+                     each.src.strides, each.dst.item);
+        pthread_t helpers[2];
+        for (size_t i = 0; i < FY_COUNT(helpers); i++)
+            ck_assert_int_eq(pthread_create(&helpers[i], NULL, take_part, &job), 0);
+        take_part(&job);
+        for (size_t i = 0; i < FY_COUNT(helpers); i++)
+            pthread_join(helpers[i], NULL);
+        trial_compare(&each, got, expected, each.dst.size);
+        free(expected);
+        free(got);
+        free(src);
+    }
 }
 
 static trial dense_matrices(int64_t rows, int64_t columns, int64_t item)

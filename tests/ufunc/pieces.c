@@ -1,4 +1,7 @@
 /* Chunks, tiles and launches in parts. With small limits, small arrays reach every one of them. */
+#include <sys/mman.h>
+
+#include "base/pages.h"
 #include "compat/numba/ufunc/application.h"
 #include "tests/ufunc/support.h"
 
@@ -73,6 +76,51 @@ TEST(every_division_of_an_elementwise_call_gives_the_same_result)
             expected[i] -= ((const int64_t *)ferry_array_data(right))[i];
         expect_integers(result, (int)ferry_array_size(left), expected);
     }
+}
+
+/* From two chunks to more than there are lanes, each large enough for several threads. */
+TEST_LOOP(threads_share_the_copies_of_pageable_chunks, 3)
+{
+    KEEP_LIMITS();
+    fy_ufunc_limits.chunk_bytes = 2 << 20;
+    const int64_t count = 140001 + 230000 * _i;
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "float64, float64");
+    FERRY_AUTO ferry_array *array = counting(PAGEABLE, ferry_float64, 0, 1, &count);
+    FERRY_AUTO ferry_array *other = counting(PAGEABLE, ferry_int32, 0, 1, &count);
+    CK_OK(FERRY_REPLACE(other, ferry_array_index, other, "::-1"));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(array, other), NULL, 1, &array));
+    FERRY_AUTO ferry_array *expected = counting(PAGEABLE, ferry_int64, 0, 1, &count);
+    int64_t *values = ferry_array_data(expected);
+    for (int64_t i = 0; i < count; i++)
+        values[i] -= count - 1 - i;
+    expect_integers(array, (int)count, values);
+}
+
+/* The result is two rows. They are neighbours and start in the middle of a page, or lie far apart.
+ */
+TEST_LOOP(a_fresh_result_gains_no_page_that_is_not_written, 2)
+{
+    KEEP_LIMITS();
+    fy_ufunc_limits.chunk_bytes = 4 << 20;
+    const int64_t row = FY_HUGE_PAGE + 4000, size = 8 * (int64_t)FY_HUGE_PAGE;
+    const int64_t shape[] = {2, row / 8}, strides[] = {_i ? 3 * row : row, 8};
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(pages != MAP_FAILED);
+    (void)madvise(pages, size, MADV_NOHUGEPAGE);
+    char *start = pages + FY_HUGE_PAGE + 808, *stop = start + strides[0] + row;
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "float64, float64");
+    FERRY_AUTO ferry_array *input = counting(PAGEABLE, ferry_float64, 5, 2, shape);
+    FERRY_AUTO ferry_array *expected = counting(PAGEABLE, ferry_int64, 0, 2, shape);
+    FERRY_AUTO ferry_array *result = NULL;
+    CK_OK(ferry_array_wrap(start, ferry_float64, 2, shape, strides, 0, &result));
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(input, 5), NULL, 1, &result));
+
+    const int64_t largest_page = 64 << 10;
+    ck_assert(fy_page_is_absent(start - largest_page));
+    ck_assert(fy_page_is_absent(stop + largest_page));
+    ck_assert_int_eq(fy_page_is_absent(start + row + row / 2), _i);
+    expect_integers(result, (int)ferry_array_size(expected), ferry_array_data(expected));
+    munmap(pages, size);
 }
 
 TEST(chunks_hold_whole_cores)

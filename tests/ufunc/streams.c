@@ -46,6 +46,28 @@ TEST_ALONE_LOOP(a_host_result_is_complete_on_return, 4)
         ck_assert_int_eq(((const int32_t *)ferry_array_data(result))[i], 19 + i);
 }
 
+static void write_tens(ferry_stream *stream, ferry_status status, void *numbers)
+{
+    (void)stream, (void)status;
+    for (int i = 0; i < 6; i++)
+        ((int32_t *)numbers)[i] = 10 * i;
+}
+
+TEST_ALONE(chunks_of_a_pageable_input_are_read_after_earlier_work_on_the_stream)
+{
+    fy_ufunc_limits.chunk_bytes = 16;
+    FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");
+    FERRY_AUTO ferry_stream *stream = new_stream();
+    FERRY_AUTO ferry_array *array = counting(PAGEABLE, ferry_int32, 0, FERRY_SHAPE(6));
+    /* A first call loads the kernel and pins memory, which might wait for the gate by itself. */
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(array, 1), stream, 1, &array));
+    test_gate *gate = test_gate_close(stream);
+    CK_OK(ferry_stream_add_callback(stream, write_tens, ferry_array_data(array)));
+    test_gate_open_soon(gate);
+    CK_OK(ferry_kernel_apply(subtract, FERRY_VALUES(array, 1), stream, 1, &array));
+    EXPECT_INTEGERS(array, -1, 9, 19, 29, 39, 49);
+}
+
 TEST(a_loop_of_small_results_reuses_its_memory_in_order)
 {
     FERRY_AUTO ferry_kernel *subtract = load_function("subtract", "int32, int32");

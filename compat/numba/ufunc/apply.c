@@ -1,9 +1,6 @@
 /* The public calls. All that can be refused is, before anything is queued. */
 #include <ferry/stream.h>
 
-#include "base/arithmetic.h"
-#include "base/pages.h"
-#include "base/workers.h"
 #include "compat/numba/ufunc/application.h"
 #include "driver/memory/allocate.h"
 
@@ -118,20 +115,6 @@ static bool uses_device_array(const fy_application *self)
     return false;
 }
 
-typedef struct fresh_pages {
-    char *start;
-    size_t size;
-    atomic_size_t next;
-} fresh_pages;
-
-static void populate(void *job, int lane)
-{
-    (void)lane;
-    fresh_pages *self = job;
-    for (size_t at; (at = atomic_fetch_add(&self->next, FY_HUGE_PAGE)) < self->size;)
-        fy_pages_populate(self->start + at, FY_MIN(FY_HUGE_PAGE, self->size - at));
-}
-
 /* A new result is bound to the caller's stream, as any new device array is. */
 static ferry_status make_result(const fy_application *self, bool on_device, ferry_stream *stream,
                                 const ferry_dtype *dtype, const fy_layout *layout,
@@ -146,13 +129,7 @@ static ferry_status make_result(const fy_application *self, bool on_device, ferr
         return fy_array_adopt(&(fy_storage){.dtype = dtype, .memory = memory, .stream = stream},
                               layout, out);
     }
-    FERRY_TRY(
-        fy_array_allocate(&(fy_placement){.kind = FERRY_MEMORY_PAGEABLE}, dtype, layout, out));
-    /* A chunk has too few pages for the threads to fault in side by side. */
-    fresh_pages job = {fy_array_host(*out), ferry_array_nbytes(*out), 0};
-    if (job.size > (size_t)fy_ufunc_limits.chunk_bytes)
-        fy_workers_run(FY_TRANSFER_CREW, fy_workers_available(), populate, &job);
-    return FERRY_OK;
+    return fy_array_allocate(&(fy_placement){.kind = FERRY_MEMORY_PAGEABLE}, dtype, layout, out);
 }
 
 static ferry_status make_element(const fy_application *self, ferry_memory_kind kind,

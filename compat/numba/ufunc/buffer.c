@@ -1,6 +1,6 @@
 #include "compat/numba/ufunc/buffer.h"
 
-#include "layout/loops/loops.h"
+#include "base/pages.h"
 
 void fy_buffer_select(fy_buffer *self, const fy_application *call, int operand, fy_piece *piece)
 {
@@ -22,6 +22,8 @@ void fy_buffer_select(fy_buffer *self, const fy_application *call, int operand, 
     self->array = call->operands[operand].array;
     self->storage.dtype = slot->dtype;
     self->part = part;
+    atomic_init(&self->copied[FY_INWARD], 0);
+    atomic_init(&self->copied[FY_OUTWARD], 0);
 
     /* In the array's own order the host moves the longest runs, and the device does the rest. */
     fy_layout dense;
@@ -54,6 +56,16 @@ ferry_status fy_buffer_allocate(fy_buffer *self, const fy_application *call, fer
     return FERRY_OK;
 }
 
+void fy_buffer_prepare_result(const fy_buffer *self)
+{
+    if (!self->stage)
+        return;
+    fy_reach reach = fy_axes_reach(fy_array_axes(self->array), fy_array_itemsize(self->array));
+    size_t size = (size_t)(reach.high - reach.low);
+    if (size == ferry_array_nbytes(self->array)) /* pages in gaps would only waste memory */
+        fy_pages_populate_fresh(fy_array_host(self->array) + reach.low, size);
+}
+
 void fy_buffer_free(fy_buffer *self)
 {
     ferry_release(self->stage);
@@ -76,7 +88,7 @@ static end own_end(const fy_buffer *self, const ferry_memory *memory)
     return (end){{memory, 0, NULL, self->strides}, self->storage.dtype};
 }
 
-void fy_buffer_stage(const fy_buffer *self, fy_direction direction)
+void fy_buffer_stage(fy_buffer *self, fy_direction direction)
 {
     const end ends[] = {own_end(self, self->stage), array_end(self)};
     char *starts[] = {fy_memory_host(self->stage), fy_array_host(self->array) + self->part.offset};
@@ -87,11 +99,11 @@ void fy_buffer_stage(const fy_buffer *self, fy_direction direction)
                       to->operand.strides, from->operand.strides, (int64_t)to->dtype->itemsize))
         return;
     if (casts)
-        fy_loop_convert(starts[direction], to->dtype->scalar, starts[!direction],
-                        from->dtype->scalar, &plan);
+        fy_loop_convert_together(starts[direction], to->dtype->scalar, starts[!direction],
+                                 from->dtype->scalar, &plan, &self->copied[direction]);
     else /* the bus is slow on lines that lie in a core's own cache */
-        fy_loop_copy_with(starts[direction], starts[!direction], &plan,
-                          direction == FY_INWARD ? FY_BYPASS_CACHE : FY_BYPASS_AND_DEMOTE);
+        fy_loop_copy_together(starts[direction], starts[!direction], &plan, FY_BYPASS_CACHE,
+                              &self->copied[direction]);
 }
 
 ferry_status fy_buffer_transfer(const fy_buffer *self, fy_direction direction, ferry_stream *stream)

@@ -3,6 +3,7 @@
 #define FY_UFUNC_BUFFER_H
 
 #include "compat/numba/ufunc/application.h"
+#include "layout/loops/loops.h"
 
 typedef struct fy_buffer {
     const ferry_array *array;
@@ -11,6 +12,7 @@ typedef struct fy_buffer {
     fy_layout part;      /* of the array, without the axes along which it is broadcast */
     int64_t strides[FERRY_MAX_NDIM]; /* of the same elements in the buffer */
     bool is_stale;                   /* the part has yet to be brought in */
+    fy_progress copied[2];           /* of the part, into the stage and out of it */
 } fy_buffer;
 
 /* Makes the buffer stand for the operand's part of the piece, and the piece use the buffer. */
@@ -21,6 +23,10 @@ void fy_buffer_select(fy_buffer *self, const fy_application *call, int operand, 
 FERRY_CHECKED ferry_status fy_buffer_allocate(fy_buffer *self, const fy_application *call,
                                               ferry_stream *stream, bool staged);
 
+/* Faults in the pages of a staged result, if they are new. A chunk has too few for the threads to
+ * do that side by side. */
+void fy_buffer_prepare_result(const fy_buffer *self);
+
 void fy_buffer_free(fy_buffer *self);
 
 typedef enum fy_direction {
@@ -28,8 +34,9 @@ typedef enum fy_direction {
     FY_OUTWARD
 } fy_direction;
 
-/* Copies between the array and the stage, which no queued work may be using. */
-void fy_buffer_stage(const fy_buffer *self, fy_direction direction);
+/* Copies between the array and the stage, which no queued work may be using. Any number of threads
+ * may share the copy by calling this together. */
+void fy_buffer_stage(fy_buffer *self, fy_direction direction);
 
 /* Copies between the device and the stage, or the array if there is none, under the stream rule. */
 FERRY_CHECKED ferry_status fy_buffer_transfer(const fy_buffer *self, fy_direction direction,

@@ -194,8 +194,8 @@ static bool skips_no_line(const fy_plan *plan)
     return axis->dst_stride < FY_CACHE_LINE && llabs(axis->src_stride) < FY_CACHE_LINE;
 }
 
-void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
-                     const fy_plan *plan)
+static void convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
+                    const fy_plan *plan, fy_progress *progress)
 {
     const int64_t dst_size = fy_scalar_size(dst_type), src_size = fy_scalar_size(src_type);
     const int64_t bytes = fy_plan_bytes(plan);
@@ -211,8 +211,22 @@ void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar s
                                      (fy_dense_prefetch_pays() || !skips_no_line(plan)),
                        .bypasses_cache = bytes > FY_CACHED_BYTES && fy_bypasses_cache_quickly(),
                        .waits_for_memory = bytes > 4 * CORE_CACHE && !fy_dense_prefetch_pays()};
-    fy_visit_tiles(
-        dst, src, plan,
-        &(fy_visitor){
-            .visit = cast_tile, .argument = &self, .grain = plan->run, .src_item = src_size});
+    fy_visit_tiles(dst, src, plan,
+                   &(fy_visitor){.visit = cast_tile,
+                                 .argument = &self,
+                                 .grain = plan->run,
+                                 .src_item = src_size,
+                                 .progress = progress});
+}
+
+void fy_loop_convert(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
+                     const fy_plan *plan)
+{
+    convert(dst, dst_type, src, src_type, plan, NULL);
+}
+
+void fy_loop_convert_together(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,
+                              const fy_plan *plan, fy_progress *progress)
+{
+    convert(dst, dst_type, src, src_type, plan, progress);
 }

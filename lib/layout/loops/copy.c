@@ -226,10 +226,12 @@ void fy_loop_copy(void *dst, const void *src, const fy_plan *plan)
     fy_visit_tiles(dst, src, plan, &visitor);
 }
 
-void fy_loop_copy_with(void *dst, const void *src, const fy_plan *plan, fy_caching caching)
+void fy_loop_copy_together(void *dst, const void *src, const fy_plan *plan, fy_caching caching,
+                           fy_progress *progress)
 {
-    fy_visit_tiles(dst, src, plan,
-                   &(fy_visitor){.visit = copy_tile, .argument = &caching, .grain = FY_CACHE_LINE});
+    const fy_visitor visitor = {
+        .visit = copy_tile, .argument = &caching, .grain = FY_CACHE_LINE, .progress = progress};
+    fy_visit_tiles(dst, src, plan, &visitor);
 }
 
 void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_caching caching)

@@ -10,8 +10,9 @@ enum {
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
     NARROW_TILE_BYTES = 32768, /* spanned by a tile that is gone over once for each column */
     FEW_CHANNELS = 8,
-    SHARE_BYTES = 256 * 1024, /* what a thread takes at a time, and the largest tile */
-    THREAD_BYTES = 512 * 1024 /* the least work that pays for another thread */
+    SHARE_BYTES = 256 * 1024,         /* what a thread takes at a time, and the largest tile */
+    GATHERED_SHARE_BYTES = 64 * 1024, /* for gathered threads, whose short jobs must end evenly */
+    THREAD_BYTES = 512 * 1024         /* the least work that pays for another thread */
 };
 
 /* The tiles form a grid, whose last three levels are the rows, the columns and the run. */
@@ -27,8 +28,8 @@ typedef struct walk {
     bool crossed;
     int depth;
     level levels[FY_PLAN_MAX_RANK + 3];
-    int64_t tiles, tiles_per_share;
-    _Atomic int64_t next_tile;
+    int64_t share_bytes, tiles, tiles_per_share;
+    fy_progress *next_tile;
 } walk;
 
 /* The outer axis along which the source is densest, if following it saves cache lines, or -1. */
@@ -56,9 +57,9 @@ static void add_level(walk *self, fy_axis axis, int64_t step)
     self->tiles *= count;
 }
 
-static int64_t choose_width(int64_t run, fy_axis rows, fy_axis columns, bool crossed)
+static int64_t choose_width(int64_t share, int64_t run, fy_axis rows, fy_axis columns, bool crossed)
 {
-    int64_t width = SHARE_BYTES / run;
+    int64_t width = share / run;
     if (crossed) {
         /* Few rows leave room for longer ones. */
         int64_t room = FY_CROSSED_TILE_BYTES / run / rows.extent / 16 * 16;
@@ -70,17 +71,18 @@ static int64_t choose_width(int64_t run, fy_axis rows, fy_axis columns, bool cro
 static void lay_out(walk *self, const fy_plan *plan)
 {
     const fy_axis single = {1, 0, 0};
+    const int64_t share = self->share_bytes;
     int crossing = find_crossing_axis(plan);
     int row_axis = crossing >= 0 ? crossing : plan->rank - 2;
     fy_axis rows = row_axis >= 0 ? plan->axes[row_axis] : single;
     fy_axis columns = plan->rank > 0 ? plan->axes[plan->rank - 1] : single;
 
     int64_t grain = self->visitor->grain, run = plan->run;
-    if (run > SHARE_BYTES && !self->visitor->alone)
-        run = FY_MAX(SHARE_BYTES / grain, 1) * grain;
+    if (run > share && !self->visitor->alone)
+        run = FY_MAX(share / grain, 1) * grain;
     int64_t wider = FY_MAX(run, self->visitor->src_item);
-    int64_t width = choose_width(wider, rows, columns, crossing >= 0);
-    int64_t height = (crossing >= 0 ? FY_CROSSED_TILE_BYTES : SHARE_BYTES) / (width * wider);
+    int64_t width = choose_width(share, wider, rows, columns, crossing >= 0);
+    int64_t height = (crossing >= 0 ? FY_CROSSED_TILE_BYTES : share) / (width * wider);
     if (crossing < 0 && row_axis >= 0 && columns.extent < 8)
         height = NARROW_TILE_BYTES / (rows.dst_stride + llabs(rows.src_stride));
 
@@ -89,7 +91,7 @@ static void lay_out(walk *self, const fy_plan *plan)
     if (self->crossed && llabs(columns.src_stride) < 2 * run && rows.extent <= FEW_CHANNELS) {
         self->crossed = false;
         height = rows.extent;
-        width = SHARE_BYTES / run / height;
+        width = share / run / height;
     }
     self->depth = 0;
     self->tiles = 1;
@@ -146,7 +148,7 @@ static void take_shares(void *job, int lane)
     (void)lane;
     walk *self = job;
     int64_t first;
-    while ((first = atomic_fetch_add(&self->next_tile, self->tiles_per_share)) < self->tiles)
+    while ((first = atomic_fetch_add(self->next_tile, self->tiles_per_share)) < self->tiles)
         visit_tiles(self, first, FY_MIN(self->tiles_per_share, self->tiles - first));
 }
 
@@ -156,16 +158,22 @@ void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_vi
     self.dst = (char *)dst + plan->dst_offset;
     self.src = (const char *)src + plan->src_offset;
     self.visitor = visitor;
+    self.share_bytes = visitor->progress ? GATHERED_SHARE_BYTES : SHARE_BYTES;
     lay_out(&self, plan);
 
     /* A short run costs about as much as a longer one would. */
     int64_t bytes = fy_plan_bytes(plan), weight = plan->run < 8 ? 8 / plan->run : 1;
     int64_t width = visitor->alone ? 1 : bytes / (THREAD_BYTES / weight);
-    if (width < 2 || !fy_plan_is_nested(plan)) {
+    if (width < 2 && !visitor->progress) {
         visit_tiles(&self, 0, self.tiles);
         return;
     }
-    self.tiles_per_share = FY_MAX(1, SHARE_BYTES / weight / (bytes / self.tiles));
-    atomic_init(&self.next_tile, 0);
-    fy_workers_run(FY_TRANSFER_CREW, (int)FY_MIN(width, 32), take_shares, &self);
+    /* If the destination overlaps itself, one thread writes all of it, in order. */
+    bool divisible = fy_plan_is_nested(plan);
+    self.tiles_per_share =
+        divisible ? FY_MAX(1, self.share_bytes / weight / (bytes / self.tiles)) : self.tiles;
+    fy_progress own = 0;
+    self.next_tile = visitor->progress ? visitor->progress : &own;
+    bool gathers = divisible && !visitor->progress;
+    fy_workers_run(FY_TRANSFER_CREW, gathers ? (int)FY_MIN(width, 32) : 1, take_shares, &self);
 }

@@ -2,7 +2,7 @@
 #ifndef FY_TILES_H
 #define FY_TILES_H
 
-#include "layout/plan/plan.h"
+#include "layout/loops/loops.h"
 
 enum {
     FY_CACHE_LINE = 64,
@@ -22,9 +22,10 @@ typedef struct fy_tile {
 typedef struct fy_visitor {
     void (*visit)(const fy_tile *tile, const void *argument);
     const void *argument;
-    int64_t grain;    /* a run may be cut at multiples of this */
-    bool alone;       /* leave the workers out */
-    int64_t src_item; /* in a cast, its size */
+    int64_t grain;         /* a run may be cut at multiples of this */
+    bool alone;            /* leave the workers out */
+    int64_t src_item;      /* in a cast, its size */
+    fy_progress *progress; /* if the caller has gathered the threads; otherwise NULL */
 } fy_visitor;
 
 void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor);
