@@ -1,4 +1,5 @@
 /* Every operation and dtype on random layouts, against a naive loop. */
+#include "base/arithmetic.h"
 #include "layout/dtype/dtype.h"
 #include "layout/reduce/strips.h"
 #include "tests/reduce/cases.h"
@@ -80,6 +81,57 @@ TEST_LOOP(short_rows_with_gaps_reduce_to_their_own_elements_alone, 4)
     release_kept();
 }
 
+/* The largest element occurs twice, near the end of a block of the search or of a group of rows.
+ * The array is one vector, or as narrow a matrix as is walked by rows. */
+TEST_LOOP(the_first_of_two_largest_is_found_in_either_direction, 3)
+{
+    const ferry_dtype *const dtypes[] = {ferry_uint8, ferry_int16, ferry_float32};
+    static const int64_t places[][2] = {{0, 70000},     {254, 255},    {255, 511},
+                                        {510, 4095},    {4096, 8191},  {16383, 16384},
+                                        {65535, 65536}, {69999, 70000}};
+    const int64_t count = 70001;
+    for (size_t i = 0; i < FY_COUNT(places); i++) {
+        for (int64_t width = 1; width <= 16; width += 15) {
+            ferry_array *array = ARRAY(ferry_ones, FERRY_SHAPE(count, width), dtypes[_i]);
+            for (int j = 0; j < 2; j++)
+                CK_OK(ferry_array_set(array, FERRY_SHAPE(places[i][j], width - 1), FERRY_VALUE(255),
+                                      NULL));
+            for (int turned = 0; turned < 2; turned++) {
+                ferry_array *view = sliced(array, turned ? "::-1" : ":");
+                const int64_t *found =
+                    ferry_array_data(ARRAY(ferry_array_argmax, view, FERRY_AXES(0), 0, NULL));
+                ck_assert_int_eq(found[width - 1],
+                                 turned ? count - 1 - places[i][1] : places[i][0]);
+                ck_assert(width == 1 || found[0] == 0);
+            }
+            release_kept();
+        }
+    }
+}
+
+/* Such a view is read with its gaps, which here hold what would spoil the result. */
+TEST_LOOP(the_largest_of_a_stepped_view_is_one_of_its_own_elements, 4)
+{
+    const ferry_dtype *const dtypes[] = {ferry_int8, ferry_float16, ferry_int32, ferry_float64};
+    static const char *const slices[] = {"1::2", "2::4", "::-2"};
+    for (size_t i = 0; i < FY_COUNT(slices); i++) {
+        for (int64_t count = 4000; count < 4140; count += 7) {
+            ferry_array *view =
+                sliced(ARRAY(ferry_full, 1, &count, FERRY_VALUE(100), dtypes[_i]), slices[i]);
+            const int64_t places[] = {0, 77, ferry_array_size(view) - 2,
+                                      ferry_array_size(view) - 1};
+            CK_OK(ferry_array_fill(view, FERRY_VALUE(-9), NULL));
+            for (int j = 0; j < 4; j++) {
+                double largest;
+                CK_OK(ferry_array_set(view, 1, &places[j], FERRY_VALUE(j - 5), NULL));
+                CK_OK(ferry_array_reduce(view, FERRY_REDUCE_MAX, NULL, FERRY_INTO(largest)));
+                ck_assert_double_eq(largest, j - 5);
+            }
+            release_kept();
+        }
+    }
+}
+
 enum {
     WIDTH = 150,
     ROWS = 6
@@ -87,7 +139,7 @@ enum {
 
 typedef struct outputs {
     fy_partial partial;
-    char results[WIDTH * sizeof(fy_item)];
+    char results[WIDTH * sizeof(fy_item)], merged[WIDTH / 2 * sizeof(fy_item)];
 } outputs;
 
 static outputs run_loops(const fy_recipe *recipe, fy_vector_level level, const char *items)
@@ -95,11 +147,14 @@ static outputs run_loops(const fy_recipe *recipe, fy_vector_level level, const c
     const fy_strip_loops *loops = fy_strip_loops_at(recipe, level);
     const int64_t size = recipe->form.size;
     _Alignas(64) char lanes[16 * FY_STRIP_BYTES * FY_PARTIAL_WORDS];
-    outputs out = {fy_partial_start(recipe->form), {0}};
+    outputs out = {fy_partial_start(recipe->form), {0}, {0}};
     loops->add_run(recipe, &out.partial, &(fy_run){items, ROWS * WIDTH, size, 0, 1});
     fy_lanes_start(recipe->form, lanes, WIDTH);
     loops->add_rows(recipe, lanes, WIDTH, &(fy_run){items, ROWS, WIDTH * size, 0, 1});
     loops->finish(recipe, lanes, WIDTH, out.results);
+    uint64_t words[WIDTH * FY_PARTIAL_WORDS];
+    fy_lanes_save(recipe->form, lanes, WIDTH, words, FY_PARTIAL_WORDS);
+    loops->conclude(recipe, &(fy_slices){words, 2, WIDTH / 2, FY_PARTIAL_WORDS}, out.merged, 1);
     return out;
 }
 

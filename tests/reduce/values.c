@@ -167,3 +167,18 @@ TEST_ALONE(the_bits_do_not_depend_on_the_number_of_threads)
     ck_assert_double_eq_tol(products[0], exp(-1e-6 / 6 * (1 << 20)), 1e-6);
     release_kept();
 }
+
+/* Some of these are cut into as many slices as the threads can use. */
+TEST_ALONE_LOOP(the_columns_bits_do_not_depend_on_the_number_of_threads, OPERATIONS)
+{
+    ferry_array *values = ARRAY(ferry_linspace, 0.999, 1.001, 1 << 19, ferry_float64, 0);
+    values = ARRAY(ferry_array_reshape, values, FERRY_SHAPE(1 << 13, 64), FERRY_ORDER_C);
+    ferry_array *results[2];
+    for (int i = 0; i < 2; i++) {
+        CK_OK(ferry_set_num_threads(i ? 1 : 8));
+        results[i] = ARRAY(call_of(FERRY_REDUCE_SUM + _i), values, FERRY_AXES(0), 0, NULL);
+    }
+    ck_assert_mem_eq(ferry_array_data(results[0]), ferry_array_data(results[1]),
+                     ferry_array_nbytes(results[0]));
+    release_kept();
+}

@@ -3,7 +3,6 @@
 
 #include "base/arithmetic.h"
 #include "base/workers.h"
-#include "layout/reduce/result.h"
 #include "layout/reduce/tile.h"
 
 enum {
@@ -49,13 +48,6 @@ static uint64_t *words_of(const job *self, int64_t slice, int64_t result)
            (slice * self->plan->kept.size + result) * fy_form_words(self->plan->recipe.form);
 }
 
-static fy_partial partial_at(const job *self, const uint64_t *words)
-{
-    fy_partial partial = {{0}};
-    memcpy(&partial, words, (size_t)fy_form_words(self->plan->recipe.form) * sizeof *words);
-    return partial;
-}
-
 static void run_task(job *self, int64_t first_tile, int64_t slice)
 {
     const fy_reduce_walk *walk = &self->walk;
@@ -88,28 +80,16 @@ static void take_tasks(void *argument, int lane)
         const int64_t slice = task % self->slices;
         run_task(self, task / self->slices * self->tiles_per_task, slice);
         if (self->slices > 1 && self->plan->kept.size == 1 &&
-            fy_partial_is_final(&self->walk, partial_at(self, words_of(self, slice, 0))))
+            fy_partial_is_final(&self->walk, &(fy_partial){{*words_of(self, slice, 0)}}))
             self->settled = true;
     }
 }
 
-static void store(const job *self, int64_t result, fy_partial partial)
+static void conclude(const job *self, const uint64_t *words, int64_t slices)
 {
     const fy_recipe *recipe = &self->plan->recipe;
-    fy_item item = fy_partial_finish(recipe->form, recipe, partial);
-    memcpy(self->dst + result * recipe->result_size, &item, (size_t)recipe->result_size);
-}
-
-static void merge_slices(const job *self)
-{
-    const int64_t slices = FY_MIN(self->slices, self->next_task);
-    for (int64_t result = 0; result < self->plan->kept.size; result++) {
-        fy_partial whole = partial_at(self, words_of(self, 0, result));
-        for (int64_t slice = 1; slice < slices; slice++)
-            whole = fy_partial_merge(self->plan->recipe.form, whole,
-                                     partial_at(self, words_of(self, slice, result)));
-        store(self, result, whole);
-    }
+    const fy_slices all = {words, slices, self->plan->kept.size, fy_form_words(recipe->form)};
+    self->walk.loops->conclude(recipe, &all, self->dst, 1);
 }
 
 /* any() and its kin often know their answer at once, and should then wake no thread. */
@@ -122,10 +102,23 @@ static bool is_settled_at_once(const job *self)
                        &(fy_reduce_tile){self->src, 1, 0,
                                          FY_MIN(PROBED_ELEMENTS, self->walk.along.size), NULL,
                                          partial.words});
-    if (!fy_partial_is_final(&self->walk, partial))
+    if (!fy_partial_is_final(&self->walk, &partial))
         return false;
-    store(self, 0, partial);
+    conclude(self, partial.words, 1);
     return true;
+}
+
+/* Whether the order of a column's rows cannot show in the bits of its result. */
+static bool is_exact(fy_reduce_form form)
+{
+    return form.method == FY_WHOLE_SUM || form.method == FY_WHOLE_PRODUCT ||
+           fy_form_has_index(form) || (form.method == FY_BEST);
+}
+
+static int64_t useful_tasks(void)
+{
+    const int threads = fy_workers_available();
+    return threads > 1 ? 4 * threads : 1;
 }
 
 int64_t fy_loop_slices(const fy_reduction *plan)
@@ -141,6 +134,9 @@ void fy_loop_reduce(void *dst, const void *src, void *scratch, const fy_reductio
 {
     job self;
     lay_out(&self, plan);
+    /* Slices that the threads do not need would only have to be merged. */
+    if (self.slices > 1 && self.walk.by_rows && is_exact(plan->recipe.form))
+        self.slices = FY_MIN(self.slices, fy_divide_up(useful_tasks(), self.walk.tiles.size));
     self.src = (const char *)src + plan->offset;
     self.dst = dst;
     self.scratch = scratch;
@@ -154,5 +150,5 @@ void fy_loop_reduce(void *dst, const void *src, void *scratch, const fy_reductio
     else
         fy_workers_run(FY_TRANSFER_CREW, (int)threads, take_tasks, &self);
     if (self.slices > 1)
-        merge_slices(&self);
+        conclude(&self, self.scratch, FY_MIN(self.slices, self.next_task));
 }

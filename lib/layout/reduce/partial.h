@@ -146,12 +146,20 @@ FY_REDUCE_FUNCTION fy_partial fy_multiply(fy_reduce_form form, fy_partial a, fy_
     return FY_PARTIAL(fy_double_bits(wy - xz), a.words[1] + b.words[1], fy_double_bits(wz + xy));
 }
 
+/* An exponent field: a GPU is quickest with 32 bits, and the host's vectors with a double's width.
+ */
+#ifdef __CUDACC__
+typedef int32_t fy_field;
+#else
+typedef int64_t fy_field;
+#endif
+
 /* Brings a product's value to just under 1, so that no element can take it out of range. Zeros,
  * infinities and NaNs stay what they are. */
 FY_REDUCE_FUNCTION fy_partial fy_rescale(fy_reduce_form form, fy_partial a)
 {
-    int32_t field = (int32_t)(a.words[0] >> 52 & 0x7ff),
-            other = (int32_t)(a.words[2] >> 52 & 0x7ff);
+    fy_field field = (fy_field)(a.words[0] >> 52 & 0x7ff),
+             other = (fy_field)(a.words[2] >> 52 & 0x7ff);
     field = form.method == FY_COMPLEX_PRODUCT && other > field ? other : field;
     field = field > 2044 ? 2044 : field;
     double scale = fy_as_double((uint64_t)(2045 - field) << 52);

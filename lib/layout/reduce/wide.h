@@ -19,12 +19,24 @@ enum {
     FETCH_DISTANCE = 1024
 };
 
-/* The processor stops prefetching at the end of each page. This may point past the source. */
-FY_REDUCE_FUNCTION void fetch_ahead(const char *from, int size)
+/* What to prefetch beside each row of a strip. It is only a hint, so it may lie past the source. */
+typedef struct lookahead {
+    uintptr_t address;
+    int64_t step;
+} lookahead;
+
+/* For a run. The processor stops prefetching by itself at the end of each page. */
+FY_REDUCE_FUNCTION lookahead look_along(const char *start, int64_t step)
 {
-#pragma GCC unroll 4
+    return (lookahead){(uintptr_t)start + FETCH_DISTANCE, step};
+}
+
+FY_REDUCE_FUNCTION void fetch_ahead(lookahead *ahead, int size)
+{
+#pragma GCC unroll 8
     for (int line = 0; line < size; line += 64)
-        __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)(FETCH_DISTANCE + line)));
+        __builtin_prefetch((const void *)(ahead->address + (uintptr_t)line));
+    ahead->address += (uintptr_t)ahead->step;
 }
 
 /* Makes a strip of what whole strips leave of a run, with neutral elements after it. */
@@ -129,7 +141,7 @@ FY_REDUCE_FUNCTION void add_row(fy_reduce_form form, const fy_recipe *recipe, wi
 
 /* Works on a copy of the strip, which can stay in registers. */
 FY_REDUCE_FUNCTION void add_to_strip(fy_reduce_form form, const fy_recipe *recipe,
-                                     wide_strip *strip, fy_run rows, int64_t pitch)
+                                     wide_strip *strip, fy_run rows, int64_t pitch, lookahead ahead)
 {
     const int words = fy_form_words(form);
     wide_strip held;
@@ -137,7 +149,7 @@ FY_REDUCE_FUNCTION void add_to_strip(fy_reduce_form form, const fy_recipe *recip
         set_lane(words, &held, lane, get_lane(words, strip, lane));
     for (int64_t row = 0; row < rows.count; row++, rows.index += rows.step) {
         const char *items = rows.start + row * rows.stride;
-        fetch_ahead(items, WIDE_LANES * form.size * (pitch == form.size ? 1 : 2));
+        fetch_ahead(&ahead, WIDE_LANES * form.size * (pitch == form.size ? 1 : 2));
         add_row(form, recipe, &held, items, pitch, rows.index);
         if (fy_form_rescales_late(form) && (rows.count - 1 - row) % FY_ADDS_PER_SETTLE == 0)
             FY_EACH_LANE (lane, WIDE_LANES)
@@ -169,7 +181,8 @@ FY_REDUCE_FUNCTION fy_partial wide_run(fy_reduce_form form, const fy_recipe *rec
     wide_strip strip;
     start_strip(form, &strip);
     for (int i = 0; i <= has_rest; i++)
-        add_to_strip(form, recipe, &strip, pieces[i], i == 0 ? pitch : form.size);
+        add_to_strip(form, recipe, &strip, pieces[i], i == 0 ? pitch : form.size,
+                     look_along(pieces[i].start, pieces[i].stride));
     fold_strip(form, &strip, WIDE_LANES / 2, run->step);
     fold_strip(form, &strip, WIDE_LANES / 4, run->step);
     for (int lane = 0; lane < WIDE_LANES / 4; lane++)
