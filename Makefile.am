@@ -44,7 +44,7 @@ endif
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES =
 libferry_la_LIBADD = lib/libinternal.la
-libferry_la_LDFLAGS = -version-info 2:1:1 -Wl,--version-script=$(srcdir)/lib/libferry.map \
+libferry_la_LDFLAGS = -version-info 2:2:1 -Wl,--version-script=$(srcdir)/lib/libferry.map \
 	-Wl,-z,nodelete -Wl,-Bsymbolic-functions
 EXTRA_libferry_la_DEPENDENCIES = lib/libferry.map
 

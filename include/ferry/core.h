@@ -26,7 +26,7 @@
 
 #define FERRY_VERSION_MAJOR 1
 #define FERRY_VERSION_MINOR 1
-#define FERRY_VERSION_PATCH 1
+#define FERRY_VERSION_PATCH 2
 
 #ifdef __GNUC__
 #define FERRY_API __attribute__((visibility("default")))

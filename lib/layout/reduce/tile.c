@@ -167,8 +167,8 @@ static void walk_by_runs(const fy_reduce_walk *walk, const fy_reduce_tile *tile)
     fy_cursor_seek(&cursor, &walk->along, tile->start);
     fy_cursor_seek(&inside, &walk->inside, 0);
     const int64_t longest = longest_run(walk);
-    const bool looks_first = fy_recipe_is_logical(recipe) && walk->along.size > 8 * FIRST_LOOK;
-    int64_t most = looks_first ? FIRST_LOOK : longest;
+    const bool one_short_run = walk->along.rank == 1 && walk->along.size <= 8 * FIRST_LOOK;
+    int64_t most = fy_recipe_is_logical(recipe) && !one_short_run ? FIRST_LOOK : longest;
     bool open = true;
     for (int64_t left = tile->stop - tile->start; left > 0 && open;
          most = FY_MIN(LOOK_GROWTH * most, longest)) {
