@@ -176,11 +176,12 @@ DEFINE_LOOPS(plain, , given->form.method, given->form.reading, given->form.size)
     DEFINE_LOOPS(widest_##method##_##reading##_##size, WIDEST, FY_##method, FY_AS_##reading, size)
 FY_EACH_FORM(DEFINE_FORM)
 
-/* GCC widens 16-bit elements into halves of the widest vectors, which is up to twice as slow. It
- * drops their unused copies. */
+/* Elements of 1 or 2 bytes fill only parts of the widest vectors, and are slower with them, unless
+ * they need AVX-512's multiplication. The compiler drops the unused copies. */
 #define USUAL_ROW(method, reading, size) &loops_##method##_##reading##_##size,
-#define WIDEST_ROW(method, reading, size) \
-    size == 2 ? &loops_##method##_##reading##_##size : &loops_widest_##method##_##reading##_##size,
+#define WIDEST_ROW(method, reading, size)                                                      \
+    size >= 4 || FY_##method == FY_WHOLE_PRODUCT ? &loops_widest_##method##_##reading##_##size \
+                                                 : &loops_##method##_##reading##_##size,
 
 const fy_strip_loops *fy_strip_loops_at(const fy_recipe *recipe, fy_vector_level most)
 {
