@@ -11,6 +11,7 @@ library_sources += lib/base/file.c
 library_sources += lib/base/file.h
 library_sources += lib/base/findings.c
 library_sources += lib/base/findings.h
+library_sources += lib/base/floats.h
 library_sources += lib/base/intervals.c
 library_sources += lib/base/intervals.h
 library_sources += lib/base/leaks.c

@@ -32,7 +32,7 @@ void fy_pages_populate(void *start, size_t size)
 typedef struct fresh_range {
     char *start;
     size_t size;
-    atomic_size_t next; /* of the huge pages that it touches */
+    atomic_size_t next; /* the first of its huge pages that no thread has taken */
 } fresh_range;
 
 /* Threads that met in one huge page would each clear a copy of it, so each takes whole ones. */

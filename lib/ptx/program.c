@@ -1,7 +1,7 @@
 /* A program's life: loading, looking up and freeing. */
 #include "ptx/program.h"
+#include "base/floats.h"
 
-#include <fenv.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -71,12 +71,8 @@ ferry_status fy_ptx_load(const fy_ptx_source *sources, size_t count, const fy_pt
     pthread_mutex_init(&program->entry_point_lock, NULL);
 
     /* Decimal constants must not depend on the caller's rounding mode. */
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    FY_DEFAULT_FLOATS();
     ferry_status status = build(program, sources, count);
-    fesetenv(&callers);
-
     if (status == FERRY_OK)
         *out = program;
     else

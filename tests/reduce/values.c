@@ -1,5 +1,6 @@
 /* Results at the edges: empty arrays, NaNs, ties, wrapping,
  * and sums that a plain loop gets wrong. */
+#include <fenv.h>
 #include <math.h>
 
 #include "base/arithmetic.h"
@@ -180,5 +181,26 @@ TEST_ALONE_LOOP(the_columns_bits_do_not_depend_on_the_number_of_threads, OPERATI
     }
     ck_assert_mem_eq(ferry_array_data(results[0]), ferry_array_data(results[1]),
                      ferry_array_nbytes(results[0]));
+    release_kept();
+}
+
+/* The large array is shared with the workers, which start in the caller's mode. */
+TEST_ALONE_LOOP(the_caller_s_floating_point_mode_is_neither_used_nor_changed, 2)
+{
+    const int64_t count = _i ? 1 << 20 : 1000, place = count - 700;
+    ferry_array *values = ARRAY(ferry_ones, 1, &count, ferry_float32);
+    ((float *)ferry_array_data(values))[place] = 0x1p-140F;
+    ferry_array *pair = copy_of(false, FERRY_C_ARRAY(((float[]){1, 0x1p-30F})));
+    ck_assert_int_eq(fesetround(FE_UPWARD), 0);
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* subnormals are taken for 0 */
+#endif
+    int64_t index;
+    float sum;
+    CK_OK(ferry_array_reduce(values, FERRY_REDUCE_ARGMIN, NULL, FERRY_INTO(index)));
+    CK_OK(ferry_array_reduce(pair, FERRY_REDUCE_SUM, NULL, FERRY_INTO(sum)));
+    ck_assert_int_eq(index, place);
+    ck_assert(sum == 1);
+    ck_assert_int_eq(fegetround(), FE_UPWARD);
     release_kept();
 }

@@ -23,8 +23,8 @@ void fy_buffer_select(fy_buffer *self, const fy_application *call, int operand, 
 FERRY_CHECKED ferry_status fy_buffer_allocate(fy_buffer *self, const fy_application *call,
                                               ferry_stream *stream, bool staged);
 
-/* Faults in the pages of a staged result, if they are new. A chunk has too few for the threads to
- * do that side by side. */
+/* Faults in all the pages of a staged result's array, if they are new. Chunk by chunk, there would
+ * be too few for the threads to share. */
 void fy_buffer_prepare_result(const fy_buffer *self);
 
 void fy_buffer_free(fy_buffer *self);

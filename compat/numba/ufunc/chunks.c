@@ -114,7 +114,7 @@ static ferry_status queue_chunk(pipeline *self)
     return FERRY_OK;
 }
 
-static void copy_stages(void *job, int thread)
+static void queue_and_copy(void *job, int thread)
 {
     pipeline *self = job;
     const fy_application *call = self->call;
@@ -138,7 +138,8 @@ static ferry_status pack_and_unpack(pipeline *self)
         /* Even if it has landed: only a wait is sure to report a kernel's fault. */
         FERRY_TRY(ferry_stream_synchronize(self->to_unpack->stream));
     }
-    fy_workers_run(FY_TRANSFER_CREW, (int)(self->staged_bytes / THREAD_BYTES), copy_stages, self);
+    fy_workers_run(FY_TRANSFER_CREW, (int)(self->staged_bytes / THREAD_BYTES), queue_and_copy,
+                   self);
     return self->status;
 }
 

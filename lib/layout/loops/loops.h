@@ -33,8 +33,8 @@ void fy_loop_copy_piece(void *dst, const void *src, const fy_plan *plan, fy_cach
 /* How much of a job has been taken. It starts at 0. */
 typedef _Atomic int64_t fy_progress;
 
-/* For threads that the caller has gathered. Each makes the same call, and takes shares until none
- * is left. So the job is complete when all of those calls have returned. */
+/* For several threads that are already running. Each makes the same call, and takes shares until
+ * none is left. So the job is complete when all of those calls have returned. */
 void fy_loop_copy_together(void *dst, const void *src, const fy_plan *plan, fy_caching caching,
                            fy_progress *progress);
 void fy_loop_convert_together(void *dst, fy_scalar dst_type, const void *src, fy_scalar src_type,

@@ -10,9 +10,10 @@ enum {
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
     NARROW_TILE_BYTES = 32768, /* spanned by a tile that is gone over once for each column */
     FEW_CHANNELS = 8,
-    SHARE_BYTES = 256 * 1024,         /* what a thread takes at a time, and the largest tile */
-    GATHERED_SHARE_BYTES = 64 * 1024, /* for gathered threads, whose short jobs must end evenly */
-    THREAD_BYTES = 512 * 1024         /* the least work that pays for another thread */
+    SHARE_BYTES = 256 * 1024, /* what a thread takes at a time, and the largest tile */
+    JOINT_SHARE_BYTES =
+        64 * 1024,            /* with a `progress`: those jobs are short, and must end evenly */
+    THREAD_BYTES = 512 * 1024 /* the least work that pays for another thread */
 };
 
 /* The tiles form a grid, whose last three levels are the rows, the columns and the run. */
@@ -158,7 +159,7 @@ void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_vi
     self.dst = (char *)dst + plan->dst_offset;
     self.src = (const char *)src + plan->src_offset;
     self.visitor = visitor;
-    self.share_bytes = visitor->progress ? GATHERED_SHARE_BYTES : SHARE_BYTES;
+    self.share_bytes = visitor->progress ? JOINT_SHARE_BYTES : SHARE_BYTES;
     lay_out(&self, plan);
 
     /* A short run costs about as much as a longer one would. */
@@ -174,6 +175,7 @@ void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_vi
         divisible ? FY_MAX(1, self.share_bytes / weight / (bytes / self.tiles)) : self.tiles;
     fy_progress own = 0;
     self.next_tile = visitor->progress ? visitor->progress : &own;
-    bool gathers = divisible && !visitor->progress;
-    fy_workers_run(FY_TRANSFER_CREW, gathers ? (int)FY_MIN(width, 32) : 1, take_shares, &self);
+    bool calls_workers = divisible && !visitor->progress;
+    fy_workers_run(FY_TRANSFER_CREW, calls_workers ? (int)FY_MIN(width, 32) : 1, take_shares,
+                   &self);
 }

@@ -25,7 +25,7 @@ typedef struct fy_visitor {
     int64_t grain;         /* a run may be cut at multiples of this */
     bool alone;            /* leave the workers out */
     int64_t src_item;      /* in a cast, its size */
-    fy_progress *progress; /* if the caller has gathered the threads; otherwise NULL */
+    fy_progress *progress; /* shared by threads that all make this call; otherwise NULL */
 } fy_visitor;
 
 void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_visitor *visitor);

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "base/arithmetic.h"
+#include "base/floats.h"
 #include "base/workers.h"
 #include "layout/reduce/tile.h"
 
@@ -71,10 +72,8 @@ static void run_task(job *self, int64_t first_tile, int64_t slice)
 }
 
 /* Slices are taken in order. `settled` is read first, so it speaks only of earlier ones. */
-static void take_tasks(void *argument, int lane)
+static void take_tasks(job *self)
 {
-    (void)lane;
-    job *self = argument;
     const int64_t tasks = fy_divide_up(self->walk.tiles.size, self->tiles_per_task) * self->slices;
     for (int64_t task; !self->settled && (task = self->next_task++) < tasks;) {
         const int64_t slice = task % self->slices;
@@ -83,6 +82,13 @@ static void take_tasks(void *argument, int lane)
             fy_partial_is_final(&self->walk, &(fy_partial){{*words_of(self, slice, 0)}}))
             self->settled = true;
     }
+}
+
+static void work(void *self, int lane)
+{
+    (void)lane;
+    FY_DEFAULT_FLOATS();
+    take_tasks(self);
 }
 
 static void conclude(const job *self, const uint64_t *words, int64_t slices)
@@ -108,11 +114,12 @@ static bool is_settled_at_once(const job *self)
     return true;
 }
 
-/* Whether the order of a column's rows cannot show in the bits of its result. */
-static bool is_exact(fy_reduce_form form)
+/* Whether the results' bits are the same however the rows are sliced. That is not so of runs, in
+ * which floats are compared as floats, and the order picks between 0.0 and -0.0. */
+static bool rows_are_exact(fy_reduce_form form)
 {
     return form.method == FY_WHOLE_SUM || form.method == FY_WHOLE_PRODUCT ||
-           fy_form_has_index(form) || (form.method == FY_BEST);
+           form.method == FY_BEST || fy_form_has_index(form);
 }
 
 static int64_t useful_tasks(void)
@@ -134,8 +141,9 @@ void fy_loop_reduce(void *dst, const void *src, void *scratch, const fy_reductio
 {
     job self;
     lay_out(&self, plan);
-    /* Slices that the threads do not need would only have to be merged. */
-    if (self.slices > 1 && self.walk.by_rows && is_exact(plan->recipe.form))
+    /* Each slice of rows has many partial results to merge, so the threads get no more than they
+     * need. */
+    if (self.slices > 1 && self.walk.by_rows && rows_are_exact(plan->recipe.form))
         self.slices = FY_MIN(self.slices, fy_divide_up(useful_tasks(), self.walk.tiles.size));
     self.src = (const char *)src + plan->offset;
     self.dst = dst;
@@ -143,12 +151,13 @@ void fy_loop_reduce(void *dst, const void *src, void *scratch, const fy_reductio
     atomic_init(&self.next_task, 0);
     atomic_init(&self.settled, false);
     const int64_t threads = FY_MIN(bytes_of(plan) / THREAD_BYTES, MOST_THREADS);
-    if (threads < 2)
-        take_tasks(&self, 0);
-    else if (is_settled_at_once(&self))
+    if (threads > 1 && is_settled_at_once(&self))
         return;
+    FY_DEFAULT_FLOATS();
+    if (threads > 1)
+        fy_workers_run(FY_TRANSFER_CREW, (int)threads, work, &self);
     else
-        fy_workers_run(FY_TRANSFER_CREW, (int)threads, take_tasks, &self);
+        take_tasks(&self);
     if (self.slices > 1)
         conclude(&self, self.scratch, FY_MIN(self.slices, self.next_task));
 }

@@ -159,7 +159,7 @@ FY_REDUCE_FUNCTION int64_t NARROW(find_key)(fy_reduce_form form, const fy_recipe
 {
     const NARROW(match) match = NARROW(match_for)(form, recipe, key);
     const int64_t last = count - lanes;
-    int64_t first = backwards ? 0 : last; /* the strip that has it, if no other does */
+    int64_t first = backwards ? 0 : last; /* the one strip that the loop does not test */
     for (int64_t done = 0; done < last; done += lanes) {
         const int64_t start = backwards ? last - done : done;
         BITS any = 0;
@@ -170,6 +170,8 @@ FY_REDUCE_FUNCTION int64_t NARROW(find_key)(fy_reduce_form form, const fy_recipe
             break;
         }
     }
+    /* `lanes` is a power of 2, so this reverses their numbers, and the first match has the
+     * greatest. */
     const BITS turn = (BITS)(backwards ? 0 : lanes - 1);
     BITS found = 0;
     FY_EACH_LANE (lane, lanes) {
@@ -221,14 +223,15 @@ FY_REDUCE_FUNCTION fy_partial NARROW(best_run)(fy_reduce_form form, const fy_rec
                            LANES / 4);
 }
 
-/* The same for FY_BEST, where the stride divides a strip. Elements then always fall in the same
+/* Takes a run of FY_BEST whose stride divides a strip. Elements then always fall in the same
  * lanes, so the gaps are read with them, and the other lanes are ignored. */
 FY_REDUCE_FUNCTION fy_partial NARROW(best_stepped_run)(fy_reduce_form form, const fy_recipe *recipe,
                                                        fy_partial so_far, const fy_run *run)
 {
     const int64_t span = (run->count - 1) * run->stride + SIZE;
-    const BITS gap = (BITS)(run->stride / SIZE - 1); /* a mask of a lane's number */
+    const BITS gap = (BITS)(run->stride / SIZE - 1); /* the lanes between two elements: 2^n - 1 */
     BITS keys[LANES], best = 0;
+    /* The last strip ends with an element, and the others start with one. */
     FY_EACH_LANE (lane, LANES) {
         const BITS key =
             NARROW(fy_key)(form, recipe, NARROW(bits_at)(run->start + span - FY_STRIP_BYTES, lane));
@@ -245,7 +248,8 @@ FY_REDUCE_FUNCTION fy_partial NARROW(best_stepped_run)(fy_reduce_form form, cons
     return fy_partial_merge(form, so_far, FY_PARTIAL(best));
 }
 
-/* A run has at most 129 strips, so even a byte can count a lane's zeros. */
+/* A run that is counted has at most FY_RUN_BYTES, or 128 strips, so even a byte can count a lane's
+ * zeros. */
 FY_REDUCE_FUNCTION fy_partial NARROW(count_run)(const fy_recipe *recipe, fy_partial so_far,
                                                 const fy_run *run)
 {

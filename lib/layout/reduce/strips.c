@@ -71,8 +71,8 @@ FY_REDUCE_FUNCTION void conclude(fy_reduce_form form, fy_recipe recipe, fy_slice
 /*
  * Rows are read down one strip after another, and `column` is where this strip starts. Some
  * processors read memory at full speed only in the order of its addresses. So if the rows form one
- * short stretch, the next stretch is fetched in that order. Otherwise each row is fetched ahead of
- * the strip, and past its end the row that will take its place.
+ * short stretch, the next stretch is fetched in that order. Otherwise each row is fetched a little
+ * ahead of the strip. Near the end of the rows, that moves on to the start of the next ones.
  */
 FY_REDUCE_FUNCTION lookahead look_across(fy_reduce_form form, const fy_run *rows, int64_t width,
                                          int64_t column)

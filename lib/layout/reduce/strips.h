@@ -12,7 +12,7 @@
 
 enum {
     FY_STRIP_BYTES = 128,    /* of each word of the lanes' partial results */
-    FY_RUN_BYTES = 16 << 10, /* the most in a run, unless the best is sought */
+    FY_RUN_BYTES = 16 << 10, /* the most in a run, except a dense one that is searched */
     FY_SHORT_ROW = 4096 /* bytes; a few such rows, and as many after them, fit the nearest cache */
 };
 
@@ -45,6 +45,9 @@ static inline bool fy_run_suits(fy_reduce_form form, const fy_run *run)
     const int64_t stride = run->stride;
     if (stride == form.size || FY_SUMS_OVER_GAPS(form.method, form.reading, form.size))
         return true;
+#ifdef __SANITIZE_THREAD__
+    return false; /* the gaps would be read too, and another thread may be writing them */
+#endif
     return form.method == FY_BEST && stride > form.size && stride <= FY_STRIP_BYTES / 4 &&
            (stride & (stride - 1)) == 0 && run->count * stride > 8 * FY_STRIP_BYTES;
 }

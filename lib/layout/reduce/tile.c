@@ -101,6 +101,8 @@ static bool add_runs(const fy_reduce_walk *walk, int64_t width, fy_run run, int6
     bool open = false;
     for (int64_t column = 0; column < width; column++) {
         const fy_partial *so_far = &partials[column];
+        /* Once the best value is known, only an equal element with an earlier index could matter.
+         */
         if (fy_partial_is_top(walk, so_far) && (walk->in_order || so_far->words[1] < earliest)) {
             open |= !walk->in_order;
             continue;
@@ -146,7 +148,8 @@ static void deliver(const fy_reduce_walk *walk, const fy_reduce_tile *tile,
                    (size_t)words * sizeof *tile->words);
 }
 
-/* A search for the best needs no buffer for a dense run, and is so quick that ending one shows. */
+/* A dense run that is searched for its best needs no buffer. It is longer than others, because the
+ * search takes little more time than starting and ending the run. */
 static int64_t longest_run(const fy_reduce_walk *walk)
 {
     const fy_reduce_form form = walk->recipe->form;
@@ -172,8 +175,8 @@ static void walk_by_runs(const fy_reduce_walk *walk, const fy_reduce_tile *tile)
     bool open = true;
     for (int64_t left = tile->stop - tile->start; left > 0 && open;
          most = FY_MIN(LOOK_GROWTH * most, longest)) {
-        const int64_t more =
-            most == FIRST_LOOK ? 0 : count_more_runs(walk, &cursor, FY_MIN(most, left));
+        const bool is_first_look = most == FIRST_LOOK;
+        const int64_t more = is_first_look ? 0 : count_more_runs(walk, &cursor, FY_MIN(most, left));
         const fy_run run = next_run(walk, tile, &cursor, FY_MIN(most, left));
         for (int64_t i = 0; i < walk->inside.size && open; i++) {
             fy_run shifted = run;

@@ -11,7 +11,7 @@ enum {
     FY_RUN_RESULTS = 64       /* the most in a tile that is walked by runs */
 };
 
-/* How a plan is walked. It depends on the plan alone, and so therefore do the results' bits. */
+/* How a plan is walked. It depends on the plan alone, since it decides the results' last bits. */
 typedef struct fy_reduce_walk {
     const fy_recipe *recipe;
     const fy_strip_loops *loops;
@@ -24,7 +24,7 @@ typedef struct fy_reduce_walk {
     int tile_axis;         /* its place among them */
     fy_reduce_axes along;  /* the reduced axes, from the one that runs follow */
     fy_reduce_axes inside; /* those before it, which are too short for runs */
-    uint64_t top_key;      /* no element beats one that has this key; 0 if the recipe has no keys */
+    uint64_t top_key;      /* from this key up, the best value is known; 0 without keys */
     bool in_order;         /* of equal elements, the walk meets the one that wins first */
 } fy_reduce_walk;
 

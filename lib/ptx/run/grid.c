@@ -1,10 +1,10 @@
 /* Launching: spreads the blocks over the workers,
  * and keeps those that wait for each other going. */
-#include <fenv.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/floats.h"
 #include "base/workers.h"
 #include "ptx/check/check.h"
 #include "ptx/run/compiled.h"
@@ -186,9 +186,7 @@ static void free_blocks(fy_ptx_block *block)
 static void work(void *grid, int lane)
 {
     (void)lane;
-    fenv_t outer;
-    fegetenv(&outer);
-    fesetenv(FE_DFL_ENV);
+    FY_DEFAULT_FLOATS();
 
     scheduler self = {.worker.grid = grid};
     fy_ptx_catch_up(&self.worker);
@@ -209,7 +207,6 @@ static void work(void *grid, int lane)
     }
     if (self.worker.watch)
         fy_ptx_unwatch_worker(&self.worker);
-    fesetenv(&outer);
 }
 
 static bool is_within(const unsigned sizes[3], unsigned x, unsigned y, unsigned z)
