@@ -97,6 +97,9 @@ row row_start(const char *id, size_t bytes, const char *title, ...)
     __attribute__((format(printf, 3, 4)));
 void row_enter(row *self, const char *name, timing time);
 
+/* Each contender keeps its best of several turns, since a shared host can slow down for a while. */
+void row_keep_best(row *best, const row *turn);
+
 /* Notes how much memory a contender held. */
 void row_hold(row *self, const char *name, double mib);
 

@@ -62,17 +62,6 @@ static ferry_memory *ordinary_numbers(void)
     return memory;
 }
 
-/* A shared host's speed can halve for a while, so each contender keeps its best of
- * several turns. */
-static void keep_best(row *best, const row *turn)
-{
-    for (int i = 0; i < turn->entry_count; i++)
-        if (i == best->entry_count)
-            row_enter(best, turn->entries[i].name, turn->entries[i].time);
-        else if (turn->entries[i].time.median < best->entries[i].time.median)
-            best->entries[i].time = turn->entries[i].time;
-}
-
 /* Gives ferry's speed over NumPy's with one thread and with two. */
 static void race_on_host(const cast_workload *model, size_t bytes, const ferry_memory *to,
                          const ferry_memory *from, double speedups[2])
@@ -94,7 +83,7 @@ static void race_on_host(const cast_workload *model, size_t bytes, const ferry_m
                       time_briefly(&(contender){"", call_cast, NULL, &state, false}, plan));
         }
         race_peers_at_cast(&turn, members, &work, &state, plan);
-        keep_best(&result, &turn);
+        row_keep_best(&result, &turn);
     }
     MUST(ferry_set_num_threads(0));
     check_cast(id, state.dst, state.src);

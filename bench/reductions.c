@@ -3,7 +3,8 @@
 
 enum {
     SIDE = 8192,
-    SEEDED = 100
+    SEEDED = 100,
+    HOST_TURNS = 3
 };
 
 typedef struct run {
@@ -74,16 +75,20 @@ static void race_reduction(row *result, reduction what, bool for_value, double s
         MUST(ferry_stream_create(NULL, 0, &stream));
     run state = {what, source, stream};
     result->bytes = ferry_array_nbytes(source) + check(result->id, &state);
-    race(result,
-         &(contender){"ferry", for_value ? call_for_value : call_for_array,
-                      stream && !for_value ? drain_device : NULL, &state, false},
-         1, seconds);
-    if (on_gpu()) {
-        double read = time_of_a_byte() * (double)result->bytes;
-        row_enter(result, "one read", (timing){read, read, read});
+    for (int left = on_gpu() ? 1 : HOST_TURNS; left > 0; left--) {
+        row turn = {0};
+        race(&turn,
+             &(contender){"ferry", for_value ? call_for_value : call_for_array,
+                          stream && !for_value ? drain_device : NULL, &state, false},
+             1, seconds);
+        if (on_gpu()) {
+            double read = time_of_a_byte() * (double)result->bytes;
+            row_enter(&turn, "one read", (timing){read, read, read});
+        }
+        peers_race(&turn, "%s, \"for_value\": %d, \"seconds\": %g", reduction_request(&what),
+                   for_value, seconds);
+        row_keep_best(result, &turn);
     }
-    peers_race(result, "%s, \"for_value\": %d, \"seconds\": %g", reduction_request(&what),
-               for_value, seconds);
 }
 
 /* Has the peers compile what they will need, on many cores. The last waits until they have. */

@@ -101,6 +101,15 @@ void row_enter(row *self, const char *name, timing time)
     self->entries[self->entry_count++].time = time;
 }
 
+void row_keep_best(row *best, const row *turn)
+{
+    for (int i = 0; i < turn->entry_count; i++)
+        if (i == best->entry_count)
+            row_enter(best, turn->entries[i].name, turn->entries[i].time);
+        else if (turn->entries[i].time.median < best->entries[i].time.median)
+            best->entries[i].time = turn->entries[i].time;
+}
+
 void row_hold(row *self, const char *name, double mib)
 {
     if (self->holding_count == ROW_ENTRIES)
