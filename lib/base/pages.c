@@ -1,6 +1,5 @@
 #include "base/pages.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,33 +22,37 @@ bool fy_page_is_absent(void *byte)
     return mincore((char *)byte - offset_in_page(byte), 1, &state) == 0 && !(state & 1);
 }
 
-void fy_pages_populate(void *start, size_t size)
+bool fy_pages_are_fresh(void *start, size_t size)
 {
-    size_t offset = offset_in_page(start);
-    madvise((char *)start - offset, offset + size, MADV_POPULATE_WRITE);
+    return size >= 2 * (size_t)FY_HUGE_PAGE && fy_page_is_absent((char *)start + size / 2);
 }
 
-typedef struct fresh_range {
-    char *start;
-    size_t size;
-    atomic_size_t next; /* the first of its huge pages that no thread has taken */
-} fresh_range;
+/* Threads that met in one huge page would each clear a copy of it, so each faults in its own. */
+bool fy_pages_populate_next(fy_fresh_pages *self, size_t wanted)
+{
+    size_t taken = atomic_load(&self->taken);
+    while (taken < FY_MIN(wanted, self->size)) {
+        char *first = self->start + taken;
+        size_t size = FY_MIN(FY_HUGE_PAGE - (uintptr_t)first % FY_HUGE_PAGE, self->size - taken);
+        if (atomic_compare_exchange_weak(&self->taken, &taken, taken + size)) {
+            size_t offset = offset_in_page(first);
+            madvise(first - offset, offset + size, MADV_POPULATE_WRITE);
+            return true;
+        }
+    }
+    return false;
+}
 
-/* Threads that met in one huge page would each clear a copy of it, so each takes whole ones. */
-static void populate_huge_pages(void *job, int lane)
+static void populate_all(void *pages, int lane)
 {
     (void)lane;
-    fresh_range *self = job;
-    const size_t skew = (uintptr_t)self->start % FY_HUGE_PAGE;
-    for (size_t at; (at = atomic_fetch_add(&self->next, 1) * FY_HUGE_PAGE) < skew + self->size;) {
-        size_t first = FY_MAX(at, skew) - skew, stop = FY_MIN(at + FY_HUGE_PAGE - skew, self->size);
-        fy_pages_populate(self->start + first, stop - first);
-    }
+    while (fy_pages_populate_next(pages, SIZE_MAX))
+        continue;
 }
 
 void fy_pages_populate_fresh(void *start, size_t size)
 {
-    fresh_range job = {start, size, 0};
-    if (size >= 2 * (size_t)FY_HUGE_PAGE && fy_page_is_absent(job.start + size / 2))
-        fy_workers_run(FY_TRANSFER_CREW, fy_workers_available(), populate_huge_pages, &job);
+    if (fy_pages_are_fresh(start, size))
+        fy_workers_run(FY_TRANSFER_CREW, fy_workers_available(), populate_all,
+                       &(fy_fresh_pages){start, size, 0});
 }

@@ -29,7 +29,6 @@ typedef struct pipeline {
     int64_t pieces;
     bool upload, far_is_dense;
     fy_address far; /* its start, if it is laid out as the packed bytes are */
-    char *fresh;    /* the same for a destination whose pages do not exist yet, or NULL */
 
     /* The conductor's own. The first three count pieces from the start. */
     _Alignas(FY_CACHE_LINE) int64_t hosted; /* packed or unpacked */
@@ -41,7 +40,7 @@ typedef struct pipeline {
     _Alignas(FY_CACHE_LINE) _Atomic int64_t next; /* the first piece that no thread has taken */
     _Atomic int64_t open;                         /* the first that none may take yet */
     _Atomic int64_t due;                          /* the first that the bus will not need soon */
-    _Atomic int64_t faulted;                      /* bytes of `fresh` that threads have taken */
+    fy_fresh_pages fresh; /* a dense destination with no pages yet; otherwise its start is NULL */
     atomic_int lanes;
     atomic_bool abandoned;
     _Alignas(FY_CACHE_LINE) atomic_bool hosted_slots[FY_MAX_SLOTS];
@@ -83,27 +82,12 @@ static bool host_piece(const pipeline *self, int lane, int64_t piece)
     return true;
 }
 
-/* Threads that met in one huge page would each clear a copy of it, so each faults in its own. */
-static bool fault_ahead(pipeline *self, int64_t piece)
-{
-    int64_t wanted = FY_MIN(piece * self->tuning.piece + FAULT_LEAD, self->packing.size);
-    int64_t start = atomic_load(&self->faulted);
-    while (start < wanted) {
-        int64_t rest = FY_HUGE_PAGE - (int64_t)((uintptr_t)(self->fresh + start) % FY_HUGE_PAGE);
-        int64_t stop = FY_MIN(start + rest, self->packing.size);
-        if (atomic_compare_exchange_weak(&self->faulted, &start, stop)) {
-            fy_pages_populate(self->fresh + start, (size_t)(stop - start));
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Does a little of the host's work. False if none is open. */
 static bool work_a_piece(pipeline *self, int lane)
 {
     int64_t piece = atomic_load(&self->next);
-    if (self->fresh && fault_ahead(self, piece))
+    if (self->fresh.start &&
+        fy_pages_populate_next(&self->fresh, (size_t)(piece * self->tuning.piece + FAULT_LEAD)))
         return true;
     while (piece < atomic_load(&self->open)) {
         if (atomic_compare_exchange_weak(&self->next, &piece, piece + 1)) {
@@ -248,21 +232,19 @@ static ferry_status run_on_tray(pipeline *self, const fy_work *work, fy_tray *tr
 static char *find_fresh_destination(const pipeline *self)
 {
     int64_t offset;
-    if (self->upload || self->packing.size < 2 * (int64_t)FY_HUGE_PAGE ||
-        !fy_packing_is_dense(&self->packing, FY_NEAR, &offset))
+    if (self->upload || !fy_packing_is_dense(&self->packing, FY_NEAR, &offset))
         return NULL;
     char *start = self->move->dst.host + offset;
-    return fy_page_is_absent(start + self->packing.size / 2) ? start : NULL;
+    return fy_pages_are_fresh(start, (size_t)self->packing.size) ? start : NULL;
 }
 
 static ferry_status run_pieces(pipeline *self)
 {
-    self->fresh = find_fresh_destination(self);
+    self->fresh = (fy_fresh_pages){find_fresh_destination(self), (size_t)self->packing.size, 0};
     self->hosted = self->sent = self->landed = self->batches_sent = self->batches_landed = 0;
     atomic_init(&self->next, 0);
     atomic_init(&self->open, self->upload ? FY_MIN(self->tuning.slots, self->pieces) : 0);
     atomic_init(&self->due, self->tuning.lead);
-    atomic_init(&self->faulted, 0);
     atomic_init(&self->lanes, 0);
     atomic_init(&self->abandoned, false);
     for (int i = 0; i < self->tuning.slots; i++)
