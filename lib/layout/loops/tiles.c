@@ -10,10 +10,9 @@ enum {
     CROSSED_ROW_BYTES = 512,   /* of the destination, in a crossed tile */
     NARROW_TILE_BYTES = 32768, /* spanned by a tile that is gone over once for each column */
     FEW_CHANNELS = 8,
-    SHARE_BYTES = 256 * 1024, /* what a thread takes at a time, and the largest tile */
-    JOINT_SHARE_BYTES =
-        64 * 1024,            /* with a `progress`: those jobs are short, and must end evenly */
-    THREAD_BYTES = 512 * 1024 /* the least work that pays for another thread */
+    SHARE_BYTES = 256 * 1024,      /* what a thread takes at a time, and the largest tile */
+    JOINT_SHARE_BYTES = 64 * 1024, /* with a `progress`, whose short jobs must end evenly */
+    THREAD_BYTES = 512 * 1024      /* the least work that pays for another thread */
 };
 
 /* The tiles form a grid, whose last three levels are the rows, the columns and the run. */
@@ -165,17 +164,17 @@ void fy_visit_tiles(void *dst, const void *src, const fy_plan *plan, const fy_vi
     /* A short run costs about as much as a longer one would. */
     int64_t bytes = fy_plan_bytes(plan), weight = plan->run < 8 ? 8 / plan->run : 1;
     int64_t width = visitor->alone ? 1 : bytes / (THREAD_BYTES / weight);
-    if (width < 2 && !visitor->progress) {
-        visit_tiles(&self, 0, self.tiles);
+    /* If the destination overlaps itself, one thread writes all of it, in order. */
+    if ((width < 2 && !visitor->progress) || !fy_plan_is_nested(plan)) {
+        if (!visitor->progress || atomic_exchange(visitor->progress, self.tiles) == 0)
+            visit_tiles(&self, 0, self.tiles);
         return;
     }
-    /* If the destination overlaps itself, one thread writes all of it, in order. */
-    bool divisible = fy_plan_is_nested(plan);
-    self.tiles_per_share =
-        divisible ? FY_MAX(1, self.share_bytes / weight / (bytes / self.tiles)) : self.tiles;
+    self.tiles_per_share = FY_MAX(1, self.share_bytes / weight / (bytes / self.tiles));
     fy_progress own = 0;
     self.next_tile = visitor->progress ? visitor->progress : &own;
-    bool calls_workers = divisible && !visitor->progress;
-    fy_workers_run(FY_TRANSFER_CREW, calls_workers ? (int)FY_MIN(width, 32) : 1, take_shares,
-                   &self);
+    if (visitor->progress)
+        take_shares(&self, 0);
+    else
+        fy_workers_run(FY_TRANSFER_CREW, (int)FY_MIN(width, 32), take_shares, &self);
 }
